@@ -1,0 +1,1 @@
+//! Jobwright's control loop, without I/O.

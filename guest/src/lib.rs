@@ -1,0 +1,1 @@
+//! Jobwright's core: every Job, CronJob and TTL decision, as pure functions.

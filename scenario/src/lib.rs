@@ -1,0 +1,1 @@
+//! Jobwright's scenario format: manifests, scripted pods, timed actions and expectations.

@@ -1,0 +1,1 @@
+//! An in-memory cluster and a virtual clock around Jobwright's driver.

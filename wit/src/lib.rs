@@ -1,0 +1,1 @@
+//! The contract between Jobwright's host and its core.

@@ -1,0 +1,3 @@
+//! Builds, tests and demonstrates Jobwright: `cargo xtask --help`.
+
+fn main() {}

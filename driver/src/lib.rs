@@ -1,1 +1,32 @@
 //! Jobwright's control loop, without I/O.
+//!
+//! The [`Driver`] has no sockets and no clock. Whoever embeds it (the host, the simulator) feeds it with the
+//! `handle_*` methods and drains it with the `poll_*` methods:
+//!
+//! ```text
+//! loop {
+//!     handle_watch(..) and handle_reply(..) for whatever has arrived
+//!     while driver.step(now, core, plugins) {}
+//!     while let Some(request) = driver.poll_request(now) { send it }
+//!     while let Some(notice) = driver.poll_notice() { log it }
+//!     sleep until something arrives, or driver.poll_timeout(now)
+//! }
+//! ```
+//!
+//! It knows ownership, how pods and Jobs are built from their templates, and the bounds of the [`guard`].
+//! It knows no policy: every decision is the [`Core`]'s.
+
+mod api;
+mod config;
+mod driver;
+pub mod guard;
+pub mod kept_logs;
+mod notice;
+mod sandbox;
+
+pub use api::{PatchKind, Refusal, Reply, Request, RequestId, Resource, Verb, WatchEvent};
+pub use config::Config;
+pub use driver::Driver;
+pub use jobwright_wit::{Instant, Mode};
+pub use notice::{Kind, Notice, ObjectRef};
+pub use sandbox::{Call, Core, CoreError, NoPlugins, Plugins};

@@ -1,1 +1,71 @@
 //! The contract between Jobwright's host and its core.
+//!
+//! `core.wit` defines it and documents it. This crate gives it as Rust types, which the core, the driver
+//! and the simulator share, together with the [`names`] that they must agree on.
+
+pub mod names;
+
+/// The generated bindings. A core implements [`Guest`] and passes its type to [`export_core!`].
+#[allow(unsafe_code, clippy::all, clippy::unwrap_used, reason = "generated from the canonical ABI")]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "core.wit",
+        world: "core",
+        additional_derives: [Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize],
+        pub_export_macro: true,
+        export_macro_name: "export_core",
+        default_bindings_module: "jobwright_wit::bindings",
+    });
+}
+
+pub use bindings::export_core;
+pub use bindings::exports::jobwright::core::decide::*;
+
+impl Entry {
+    pub fn new(key: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { key: key.into(), value: value.into() }
+    }
+
+    /// The value of the first entry with this key.
+    pub fn find<'a>(entries: &'a [Self], key: &str) -> Option<&'a str> {
+        entries.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
+    }
+}
+
+impl Context {
+    /// The answer to `question`, if it has been asked in this pass.
+    pub fn answer(&self, question: &Question) -> Option<&Finding> {
+        self.answers.iter().find(|answer| answer.question == *question).map(|answer| &answer.finding)
+    }
+}
+
+impl Pod {
+    pub fn is_terminal(&self) -> bool {
+        matches!(self.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    /// Neither over nor being deleted.
+    pub fn is_active(&self) -> bool {
+        !self.is_terminal() && self.deletion.is_none()
+    }
+}
+
+impl Action {
+    /// The name of this case in the contract, which is how a [`Failure`] refers to it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::WriteStatus(_) => "write-status",
+            Self::CreatePod(_) => "create-pod",
+            Self::AdoptPod(_) => "adopt-pod",
+            Self::DisownPod(_) => "disown-pod",
+            Self::StopPod(_) => "stop-pod",
+            Self::DeletePod(_) => "delete-pod",
+            Self::RemoveFinalizer(_) => "remove-finalizer",
+            Self::CreateJob(_) => "create-job",
+            Self::DeleteJob(_) => "delete-job",
+            Self::SaveLogs(_) => "save-logs",
+            Self::ShelveLogs(_) => "shelve-logs",
+            Self::Emit(_) => "emit",
+        }
+    }
+}

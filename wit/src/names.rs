@@ -1,0 +1,40 @@
+//! The names that Jobwright and Kubernetes put on objects.
+
+/// The `spec.managedBy` of a Job that has opted in.
+pub const MANAGED_BY: &str = "jobwright.dev/controller";
+/// The `spec.managedBy` that means the same as none.
+pub const MANAGED_BY_STOCK: &str = "kubernetes.io/job-controller";
+/// The field manager of all our writes.
+pub const FIELD_MANAGER: &str = "jobwright";
+
+/// What all our annotations start with.
+pub const PREFIX: &str = "jobwright.dev/";
+/// The record of a Job's failed pods.
+pub const FAILURES: &str = "jobwright.dev/failures";
+/// The record of a CronJob's recent slots.
+pub const RUNS: &str = "jobwright.dev/runs";
+/// What the core must remember about a Job or CronJob.
+pub const STATE: &str = "jobwright.dev/state";
+/// The only annotations that the core may write on a Job or CronJob.
+pub const RECORDS: [&str; 3] = [FAILURES, RUNS, STATE];
+/// The option that turns records on or off.
+pub const RECORD_OPTION: &str = "jobwright.dev/record";
+/// Set to [`SCHEDULER_JOBWRIGHT`], it hands a suspended CronJob's scheduling over.
+pub const SCHEDULER: &str = "jobwright.dev/scheduler";
+pub const SCHEDULER_JOBWRIGHT: &str = "jobwright";
+/// Pauses a CronJob whose scheduling was handed over.
+pub const PAUSED: &str = "jobwright.dev/paused";
+/// Marks the pods of a Job that opted in, so that they can be told once the Job is gone.
+pub const MANAGED_POD: &str = "jobwright.dev/managed";
+/// Marks a pod that was told to stop.
+pub const STOPPED_POD: &str = "jobwright.dev/stopped";
+/// The type of the condition that says why a Job cannot move.
+pub const STALLED: &str = "jobwright.dev/Stalled";
+
+pub const TRACKING_FINALIZER: &str = "batch.kubernetes.io/job-tracking";
+pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+pub const INDEX_FAILURE_COUNT: &str = "batch.kubernetes.io/job-index-failure-count";
+pub const INDEX_IGNORED_FAILURE_COUNT: &str = "batch.kubernetes.io/job-index-ignored-failure-count";
+pub const SCHEDULED_TIMESTAMP: &str = "batch.kubernetes.io/cronjob-scheduled-timestamp";
+/// `kubectl create job --from` sets this annotation to `manual`.
+pub const INSTANTIATE: &str = "cronjob.kubernetes.io/instantiate";

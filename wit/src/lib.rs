@@ -4,6 +4,7 @@
 //! and the simulator share, together with the [`names`] that they must agree on.
 
 pub mod names;
+pub mod report;
 
 /// The generated bindings. A core implements [`Guest`] and passes its type to [`export_core!`].
 #[allow(unsafe_code, clippy::all, clippy::unwrap_used, reason = "generated from the canonical ABI")]

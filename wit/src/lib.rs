@@ -3,7 +3,9 @@
 //! `core.wit` defines it and documents it. This crate gives it as Rust types, which the core, the driver
 //! and the simulator share, together with the [`names`] that they must agree on.
 
+pub mod duration;
 pub mod names;
+pub mod policy;
 pub mod report;
 
 /// The generated bindings. A core implements [`Guest`] and passes its type to [`export_core!`].
@@ -34,6 +36,12 @@ impl Entry {
 }
 
 impl Context {
+    /// In UTC, with no defaults, plugins, failures or answers.
+    pub fn new(now: Instant, mode: Mode, duty: Duty) -> Self {
+        let (defaults, plugins, failures, answers, extensions) = Default::default();
+        Self { now, mode, duty, local_zone: "UTC".into(), defaults, plugins, failures, answers, extensions }
+    }
+
     /// The answer to `question`, if it has been asked in this pass.
     pub fn answer(&self, question: &Question) -> Option<&Finding> {
         self.answers.iter().find(|answer| answer.question == *question).map(|answer| &answer.finding)
@@ -41,6 +49,35 @@ impl Context {
 }
 
 impl Pod {
+    /// A pod of which nothing more is known.
+    pub fn new(name: String, uid: String, claim: Claim, created: Instant) -> Self {
+        Self {
+            name,
+            uid,
+            claim,
+            phase: Phase::Pending,
+            created,
+            deletion: None,
+            tracked: false,
+            node: None,
+            ready: false,
+            ready_changed: None,
+            gated: false,
+            started: None,
+            finished: None,
+            active_deadline_seconds: None,
+            restarts: 0,
+            most_container_restarts: 0,
+            most_sidecar_restarts: 0,
+            index: None,
+            failure_count: 0,
+            ignored_failure_count: 0,
+            annotations: Vec::new(),
+            detail: None,
+            extensions: Vec::new(),
+        }
+    }
+
     pub fn is_terminal(&self) -> bool {
         matches!(self.phase, Phase::Succeeded | Phase::Failed)
     }
@@ -48,6 +85,18 @@ impl Pod {
     /// Neither over nor being deleted.
     pub fn is_active(&self) -> bool {
         !self.is_terminal() && self.deletion.is_none()
+    }
+}
+
+impl Child {
+    /// Its condition of this type, if that is True.
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+
+    /// The condition that makes it finished.
+    pub fn ending(&self) -> Option<&Condition> {
+        self.condition("Complete").or_else(|| self.condition("Failed"))
     }
 }
 

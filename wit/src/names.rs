@@ -24,6 +24,8 @@ pub const SCHEDULER: &str = "jobwright.dev/scheduler";
 pub const SCHEDULER_JOBWRIGHT: &str = "jobwright";
 /// Pauses a CronJob whose scheduling was handed over.
 pub const PAUSED: &str = "jobwright.dev/paused";
+/// The policy plugins that an object adds to those bound to it.
+pub const PLUGINS: &str = "jobwright.dev/plugins";
 /// Marks the pods of a Job that opted in, so that they can be told once the Job is gone.
 pub const MANAGED_POD: &str = "jobwright.dev/managed";
 /// Marks a pod that was told to stop.

@@ -3,31 +3,42 @@
 //! The crate builds natively, for tests, and as the WebAssembly component that the host runs. It has no
 //! clock, no randomness and no memory between calls.
 
-pub mod cronjob;
-pub mod explain;
-pub mod job;
-pub mod orphan;
+mod api;
+mod clock;
+mod cronjob;
+mod explain;
+mod job;
+mod options;
+mod orphan;
+mod plan;
+mod plugins;
+mod records;
+mod schedule;
+mod text;
+mod time;
 
 use jobwright_wit::{CronjobInput, Decision, ExplainInput, Guest, JobInput, OrphanInput};
+
+use crate::plan::{Error, into_decision};
 
 /// The core, as the contract's interface.
 pub struct Core;
 
 impl Guest for Core {
     fn job(input: JobInput) -> Result<Decision, String> {
-        job::decide(&input).map_err(|error| error.to_string())
+        into_decision(job::plan(&input))
     }
 
     fn cronjob(input: CronjobInput) -> Result<Decision, String> {
-        cronjob::decide(&input).map_err(|error| error.to_string())
+        into_decision(cronjob::plan(&input))
     }
 
     fn orphan(input: OrphanInput) -> Result<Decision, String> {
-        orphan::decide(&input).map_err(|error| error.to_string())
+        into_decision(orphan::plan(&input))
     }
 
     fn explain(input: ExplainInput) -> Result<String, String> {
-        explain::explain(&input).map_err(|error| error.to_string())
+        explain::answer(&input).map_err(|error| error.to_string())
     }
 }
 

@@ -1,3 +1,144 @@
-pub fn decide(_: &jobwright_wit::JobInput) -> Result<jobwright_wit::Decision, String> {
-    Err("not written".into())
+//! Running a Job.
+//!
+//! Each call makes one step. The driver applies the replies and calls again until the plan is empty.
+
+mod backoff;
+mod evidence;
+pub mod failure_policy;
+pub mod index_set;
+mod ledger;
+mod outcome;
+mod ownership;
+mod rulings;
+mod scale;
+mod stall;
+mod status;
+mod stopping;
+mod success_policy;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod ttl;
+mod view;
+
+use jobwright_wit::{Action, Duty, JobInput, Plan, Urgency};
+
+use self::evidence::Evidence;
+use self::ledger::Ledger;
+use self::outcome::Outcome;
+use self::scale::Scale;
+use self::stopping::Stops;
+use self::tally::Tally;
+use self::view::View;
+use crate::options;
+use crate::plan::{Error, Planner, status_is_held_up, warn_once};
+
+/// The most pods that one plan creates, removes as surplus or takes into account.
+const BATCH: usize = 500;
+
+pub fn plan(input: &JobInput) -> Result<Plan, Error> {
+    let (view, complaints) = View::new(input)?;
+    let mut planner = Planner::default();
+    if input.context.duty != Duty::Expire {
+        planner.emit(options::warnings(complaints));
+    }
+    match (input.context.duty, view.job.spec.completion_mode.as_deref()) {
+        (Duty::Expire, _) => {}
+        (Duty::Observe, _) => observe(&view, &mut planner)?,
+        (Duty::Run, _) if view.job.status.ending().is_some() => sweep(&view, &mut planner)?,
+        (Duty::Run, None | Some("NonIndexed" | "Indexed")) => run(&view, &mut planner)?,
+        (Duty::Run, Some(mode)) => {
+            planner.emit([warn_once("UnknownCompletionMode", format!("Skipping the Job: unknown mode {mode:?}"))]);
+        }
+    }
+    ttl::expire(&view, &mut planner)?;
+    Ok(planner.finish())
+}
+
+fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
+    let adoptions = ownership::adoptions(view)?;
+    if !adoptions.is_empty() {
+        planner.stage(Urgency::Normal, adoptions);
+        return Ok(());
+    }
+
+    let rulings = rulings::Rulings::of(view)?;
+    let tally = Tally::of(view, &rulings);
+    let outcome = Outcome::of(view, &tally, &rulings);
+    let stops = Stops::of(view, outcome.as_ref());
+    let ledger = Ledger::of(view, &tally, outcome.as_ref(), &stops);
+    let scale = if outcome.is_none() { Scale::of(view, &tally) } else { Scale::default() };
+    let stall = stall::Stall::of(view, &scale);
+    let evidence = Evidence::gather(view, outcome.as_ref(), &stops)?;
+
+    let mut state = view.state.clone();
+    backoff::remember(&mut state, view, &ledger);
+    stopping::remember_gates(&mut state, view);
+    rulings.remember(&mut state, view);
+
+    // Scaling first lets one write report it. A new verdict, though, is stored before anything follows from it.
+    let scale_first = !status_is_held_up(&view.input.context) && state.verdicts == view.state.verdicts;
+    let desired = status::desired(view, &tally, &ledger, outcome.as_ref(), scale_first.then_some(&scale), &stall);
+    let records = view.records(&state, &evidence);
+
+    planner.emit(rulings.warnings);
+    if scale_first {
+        scale.apply(planner);
+    }
+    planner.stage(Urgency::Normal, evidence.saves);
+    planner.stage(Urgency::Normal, evidence.shelvings);
+    let only_progress = records.is_empty() && status::is_only_progress(view, &desired);
+    let urgency = match &outcome {
+        Some(Outcome { success: false, .. }) => Urgency::Due,
+        _ if only_progress && scale_first && ledger.releases.is_empty() && stops.is_empty() => Urgency::Cosmetic,
+        _ => Urgency::Normal,
+    };
+    planner.write(urgency, &view.job.status, &desired, records);
+    planner.emit(status::events(view, &desired).into_iter().chain(stall.event(view)));
+
+    // From here on, the counts and the outcome are stored. Pods that a success stops must not pass for failures,
+    // so they lose the finalizer first; those that a failure stops keep it until they have been told.
+    let releases = ledger.releases.iter().map(|pod| Action::RemoveFinalizer(pod.uid.clone()));
+    let releases = releases.chain(ownership::releases(view));
+    let later = if desired.ending().is_some() { Urgency::Cosmetic } else { Urgency::Normal };
+    if outcome.is_some_and(|outcome| outcome.success) {
+        planner.stage(later, releases);
+        planner.stage(urgency, stops.actions(view));
+    } else {
+        planner.stage(urgency, stops.actions(view));
+        planner.stage(later, releases);
+    }
+    if !scale_first {
+        scale.apply(planner);
+    }
+    if desired.ending().is_none() {
+        planner.wake_by([view.deadline(), scale.retry_at, stops.wake, stall.wake].into_iter().flatten());
+    }
+    Ok(())
+}
+
+/// A finished Job counts nothing more. Its pods are let go, and its record follows them.
+fn sweep(view: &View, planner: &mut Planner) -> Result<(), Error> {
+    keep_evidence(view, planner)?;
+    planner.stage(Urgency::Cosmetic, ownership::all_releases(view));
+    Ok(())
+}
+
+fn observe(view: &View, planner: &mut Planner) -> Result<(), Error> {
+    keep_evidence(view, planner)?;
+    if view.job.status.ending().is_none() {
+        let stall = stall::Stall::of(view, &Scale::default());
+        planner.emit(stall.event(view));
+        planner.wake_by(stall.wake);
+    }
+    Ok(())
+}
+
+fn keep_evidence(view: &View, planner: &mut Planner) -> Result<(), Error> {
+    let evidence = Evidence::gather(view, Outcome::stored(view).as_ref(), &Stops::default())?;
+    let records = view.records(&view.state, &evidence);
+    planner.stage(Urgency::Normal, evidence.saves);
+    planner.stage(Urgency::Normal, evidence.shelvings);
+    planner.write(Urgency::Normal, &view.job.status, &view.job.status, records);
+    Ok(())
 }

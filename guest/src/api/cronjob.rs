@@ -1,0 +1,76 @@
+//! `batch/v1` `CronJob`.
+
+use jobwright_wit::names;
+use serde::{Deserialize, Serialize};
+
+use super::{Metadata, Unknown, is_default};
+use crate::time::Time;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CronJob {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub schedule: String,
+    pub time_zone: Option<String>,
+    pub starting_deadline_seconds: Option<i64>,
+    pub concurrency_policy: Concurrency,
+    pub suspend: bool,
+    pub successful_jobs_history_limit: Option<u32>,
+    pub failed_jobs_history_limit: Option<u32>,
+    pub job_template: JobTemplate,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct JobTemplate {
+    pub spec: super::job::Spec,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Concurrency {
+    #[default]
+    Allow,
+    Forbid,
+    Replace,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    #[serde(skip_serializing_if = "is_default")]
+    pub active: Vec<Reference>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_schedule_time: Option<Time>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_successful_time: Option<Time>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reference {
+    pub name: String,
+    pub uid: String,
+    #[serde(flatten)]
+    pub rest: Unknown,
+}
+
+impl CronJob {
+    /// Whether it asks Jobwright to schedule it. `spec.suspend` then only holds the stock controller off.
+    pub fn is_handed_over(&self) -> bool {
+        self.metadata.annotation(names::SCHEDULER) == Some(names::SCHEDULER_JOBWRIGHT)
+    }
+
+    /// Whether its owner wants no runs for now.
+    pub fn is_paused(&self) -> bool {
+        if self.is_handed_over() { self.metadata.annotation(names::PAUSED) == Some("true") } else { self.spec.suspend }
+    }
+}

@@ -1,0 +1,148 @@
+//! `v1` `Pod`, and the `detail` of the contract's pod record.
+
+use jobwright_wit::Pod;
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::time::Time;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub restart_policy: String,
+    pub node_name: Option<String>,
+    pub active_deadline_seconds: Option<i64>,
+    pub termination_grace_period_seconds: Option<i64>,
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    pub scheduling_gates: Vec<Container>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Container {
+    pub name: String,
+    pub restart_policy: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Detail {
+    pub status: Status,
+    pub sidecars: Vec<String>,
+    pub termination_grace_period_seconds: Option<i64>,
+}
+
+impl Detail {
+    /// Nothing if there is nothing to tell. A detail that cannot be read tells nothing either.
+    pub fn of(pod: &Pod) -> Option<Self> {
+        serde_json::from_str(pod.detail.as_deref()?).ok()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub phase: String,
+    pub reason: String,
+    pub message: String,
+    pub start_time: Option<Time>,
+    pub conditions: Vec<Condition>,
+    pub container_statuses: Vec<ContainerStatus>,
+    pub init_container_statuses: Vec<ContainerStatus>,
+}
+
+impl Status {
+    /// Regular containers first.
+    pub fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.container_statuses.iter().chain(&self.init_container_statuses)
+    }
+
+    pub fn condition(&self, kind: &str, status: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|held| held.kind == kind && held.status == status)
+    }
+
+    /// A container that waits for a reason which time alone does not remove.
+    pub fn blocked_container(&self) -> Option<(&ContainerStatus, &Waiting)> {
+        let passing = ["", "ContainerCreating", "PodInitializing"];
+        let waiting = self.containers().filter_map(|container| Some((container, container.state.waiting.as_ref()?)));
+        waiting.into_iter().find(|(_, waiting)| !passing.contains(&waiting.reason.as_str()))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub last_transition_time: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerStatus {
+    pub name: String,
+    pub image: String,
+    pub restart_count: u32,
+    pub started: Option<bool>,
+    pub state: State,
+    pub last_state: State,
+}
+
+/// Records hold this in the API's own shape.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    #[serde(skip_serializing_if = "is_default")]
+    pub waiting: Option<Waiting>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub running: Option<Running>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub terminated: Option<Terminated>,
+}
+
+impl State {
+    /// How it ended, if that was badly.
+    pub fn failure(&self) -> Option<&Terminated> {
+        self.terminated.as_ref().filter(|end| end.exit_code != 0)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Waiting {
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+}
+
+impl Waiting {
+    pub fn is_for_image(&self) -> bool {
+        self.reason.contains("Image")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Running {
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Terminated {
+    pub exit_code: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_at: Option<Time>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finished_at: Option<Time>,
+}

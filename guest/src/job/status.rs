@@ -1,0 +1,119 @@
+//! The whole status that a Job should have, and the events that go with a change to it.
+
+use jobwright_wit::{Action, Pod, names};
+
+use super::ledger::Ledger;
+use super::outcome::Outcome;
+use super::scale::Scale;
+use super::stall::Stall;
+use super::tally::Tally;
+use super::view::View;
+use crate::api::job::{COMPLETE, FAILED, FAILURE_TARGET, SUCCESS_CRITERIA_MET, SUSPENDED, Status};
+use crate::plan::{failure, note, warn};
+use crate::time::Time;
+
+/// `scaled` is the scaling that precedes the write, if any does.
+pub fn desired(
+    view: &View,
+    tally: &Tally,
+    ledger: &Ledger,
+    outcome: Option<&Outcome>,
+    scaled: Option<&Scale>,
+    stall: &Stall,
+) -> Status {
+    let (spec, now) = (&view.job.spec, Time::of(view.now));
+    let mut status = view.job.status.clone();
+    count_pods(&mut status, view, scaled.unwrap_or(&Scale::default()));
+    (status.succeeded, status.failed) = (ledger.succeeded, ledger.failed);
+    status.uncounted_terminated_pods = Some(ledger.lists.clone());
+    if spec.is_indexed() {
+        status.completed_indexes = tally.completed_indexes.to_string();
+    }
+    if spec.backoff_limit_per_index.is_some() {
+        status.failed_indexes = Some(tally.failed_indexes.to_string());
+    }
+    if !spec.suspend {
+        status.start_time = Some(view.start());
+    }
+    match outcome {
+        Some(outcome) => end(&mut status, view, outcome, ledger.closed),
+        None if view.job.metadata.is_deleting() => {}
+        None => follow_suspension(&mut status, view),
+    }
+    match stall.cause.as_ref().filter(|_| !ledger.closed) {
+        Some((reason, message)) => status.set_condition(names::STALLED, true, reason, message, now),
+        None => status.conditions.retain(|condition| condition.kind != names::STALLED),
+    }
+    status
+}
+
+fn count_pods(status: &mut Status, view: &View, scaled: &Scale) {
+    let removed = |is: fn(&Pod) -> bool| scaled.surplus.iter().filter(|pod| is(pod)).count();
+    status.active = (view.active().count() + scaled.creations.len() - scaled.surplus.len()) as u32;
+    status.ready = Some((view.active().filter(|pod| pod.ready).count() - removed(|pod| pod.ready)) as u32);
+    // A pod that no node has goes at once.
+    status.terminating = Some((view.terminating().count() + removed(|pod| pod.node.is_some())) as u32);
+}
+
+fn follow_suspension(status: &mut Status, view: &View) {
+    let now = Time::of(view.now);
+    if view.job.spec.suspend && status.condition(SUSPENDED).is_none() {
+        status.set_condition(SUSPENDED, true, "JobSuspended", "Job suspended", now);
+    } else if view.is_resuming() {
+        status.set_condition(SUSPENDED, false, "JobResumed", "Job resumed", now);
+        // Servers from 1.32 refused this until their patch releases of late 2025.
+        if !start_time_was_refused(view) {
+            status.start_time = Some(now);
+        }
+    }
+}
+
+fn end(status: &mut Status, view: &View, outcome: &Outcome, closed: bool) {
+    let (interim, last) = if outcome.success { (SUCCESS_CRITERIA_MET, COMPLETE) } else { (FAILURE_TARGET, FAILED) };
+    let now = Time::of(view.now).max(status.start_time.unwrap_or_default());
+    if status.condition(interim).is_none() {
+        status.set_condition(interim, true, &outcome.reason, &outcome.message, now);
+    }
+    if closed {
+        status.set_condition(last, true, &outcome.reason, &outcome.message, now);
+        status.completion_time = outcome.success.then_some(now);
+        // The server wants a finished Job to have started, unless it is suspended and has nothing to do.
+        if view.job.spec.completions != Some(0) || start_time_was_refused(view) {
+            status.start_time.get_or_insert(now);
+        }
+    }
+}
+
+fn start_time_was_refused(view: &View) -> bool {
+    failure(&view.input.context, "write-status").is_some_and(|it| it.code == 422 && it.message.contains("startTime"))
+}
+
+/// Whether the change only reports on pods that are under way, so that nothing waits for it.
+pub fn is_only_progress(view: &View, desired: &Status) -> bool {
+    let essence = |status: &Status| {
+        let lists = status.uncounted_terminated_pods.clone().unwrap_or_default();
+        (status.conditions.clone(), status.succeeded, status.failed, lists)
+    };
+    essence(&view.job.status) == essence(desired)
+}
+
+pub fn events(view: &View, desired: &Status) -> Vec<Action> {
+    let stored = &view.job.status;
+    let mut events = Vec::new();
+    match (stored.condition(SUSPENDED), desired.condition(SUSPENDED)) {
+        (None, Some(_)) => events.push(note("Suspended", "Job suspended")),
+        (Some(_), None) => events.push(note("Resumed", "Job resumed")),
+        _ => {}
+    }
+    match desired.ending() {
+        Some(ending) if ending.kind == FAILED => events.push(warn(&ending.reason, &ending.message)),
+        Some(_) => {
+            if view.job.spec.completions.is_some_and(|wanted| desired.succeeded > wanted) {
+                events.push(warn("TooManySucceededPods", "More pods succeeded than the Job asks for"));
+            }
+            events.push(note("Completed", "Job completed"));
+        }
+        None => {}
+    }
+    events
+}

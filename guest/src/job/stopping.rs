@@ -1,0 +1,117 @@
+//! Ending pods that are not surplus: because the Job has ended, or because a timeout has run out.
+
+use std::collections::BTreeMap;
+
+use jobwright_wit::{Action, Entry, Instant, Phase, Pod, PodDeletion, PodStop, names};
+
+use super::outcome::Outcome;
+use super::view::View;
+use crate::records::state::JobState;
+use crate::time::{MINUTE, Time};
+
+/// How long after its grace period a pod that was told to stop is deleted after all.
+const STOP_PATIENCE: i64 = 2 * MINUTE;
+const DEFAULT_GRACE_SECONDS: i64 = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Means {
+    /// Lower its deadline, so that the kubelet ends it and the pod stays.
+    Stop,
+    /// That was done.
+    Await,
+    Delete,
+    ForceDelete,
+}
+
+#[derive(Default)]
+pub struct Stops<'a> {
+    /// By UID, with the reason for the record.
+    pods: BTreeMap<&'a str, (Means, String)>,
+    pub wake: Option<Instant>,
+}
+
+impl<'a> Stops<'a> {
+    pub fn of(view: &View<'a>, outcome: Option<&Outcome>) -> Self {
+        let mut stops = Self::default();
+        for pod in view.active() {
+            if let Some(outcome) = outcome {
+                let means = if outcome.success { Means::Delete } else { stops.means_on_failure(view, pod) };
+                stops.pods.insert(&pod.uid, (means, outcome.reason.clone()));
+            } else if !view.job.spec.suspend && stops.has_come(view, pending_deadline(view, pod)) {
+                stops.pods.insert(&pod.uid, (Means::Delete, "PendingTimeout".into()));
+            }
+        }
+        for pod in view.terminating() {
+            if stops.has_come(view, view.overdue_at(pod)) {
+                stops.pods.insert(&pod.uid, (Means::ForceDelete, "TerminatingTimeout".into()));
+            }
+        }
+        stops
+    }
+
+    fn means_on_failure(&mut self, view: &View, pod: &Pod) -> Means {
+        let spec = &view.job.spec;
+        let wanted = view.options.keep_failed_pods.unwrap_or(spec.managed_by.as_deref() == Some(names::MANAGED_BY));
+        let mut failures = view.input.context.failures.iter();
+        let refused = failures.any(|it| it.action == "stop-pod" && it.target == pod.uid && (400..500).contains(&it.code));
+        if !wanted || refused || pod.started.is_none() || view.is_listed(pod) || view.job.metadata.is_deleting() {
+            return Means::Delete;
+        }
+        let Some(told) = Entry::find(&pod.annotations, names::STOPPED_POD).and_then(Time::parse) else {
+            return Means::Stop;
+        };
+        let grace = spec.pod().termination_grace_period_seconds.unwrap_or(DEFAULT_GRACE_SECONDS);
+        let limit = told.plus_seconds(grace).saturating_add(STOP_PATIENCE);
+        if self.has_come(view, Some(limit)) { Means::Delete } else { Means::Await }
+    }
+
+    /// If the time is yet to come, the Job is woken for it.
+    fn has_come(&mut self, view: &View, at: Option<Instant>) -> bool {
+        self.wake = self.wake.into_iter().chain(at.filter(|at| *at > view.now)).min();
+        at.is_some_and(|at| at <= view.now)
+    }
+
+    pub fn get(&self, pod: &Pod) -> Option<&(Means, String)> {
+        self.pods.get(pod.uid.as_str())
+    }
+
+    /// Whether the pod stays in place. It is then counted when it has ended, like any other.
+    pub fn keeps(&self, pod: &Pod) -> bool {
+        matches!(self.get(pod), Some((Means::Stop | Means::Await, _)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pods.is_empty()
+    }
+
+    pub fn actions(&self, view: &View) -> Vec<Action> {
+        let action = |uid: String, means| match means {
+            Means::Await => None,
+            Means::Stop => {
+                let annotations = vec![Entry::new(names::STOPPED_POD, Time::of(view.now).to_string())];
+                Some(Action::StopPod(PodStop { uid, active_deadline_seconds: 1, annotations }))
+            }
+            _ => Some(Action::DeletePod(PodDeletion { uid, force: means == Means::ForceDelete })),
+        };
+        self.pods.iter().filter_map(|(uid, (means, _))| action((*uid).into(), *means)).collect()
+    }
+}
+
+fn pending_deadline(view: &View, pod: &Pod) -> Option<Instant> {
+    let timeout = view.options.pending_timeout.filter(|_| pod.phase == Phase::Pending && !pod.gated)?;
+    let ungated = if gated(view) < view.state.gated { Some(view.now) } else { view.state.ungated.map(Time::instant) };
+    Some(pod.created.max(ungated.unwrap_or(Instant::MIN)).saturating_add(timeout))
+}
+
+pub fn remember_gates(state: &mut JobState, view: &View) {
+    if view.options.pending_timeout.is_some() {
+        if gated(view) < state.gated {
+            state.ungated = Some(Time::of(view.now));
+        }
+        state.gated = gated(view);
+    }
+}
+
+fn gated(view: &View) -> u32 {
+    view.active().filter(|pod| pod.gated).count() as u32
+}

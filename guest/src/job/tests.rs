@@ -1,0 +1,154 @@
+//! What the scenarios cannot show: the exact plan for one snapshot.
+
+use jobwright_wit::{Action, Claim, Context, Deletion, Duty, JobInput, Mode, Phase, Pod, Subject};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+const NOW: i64 = 1_735_689_660_000;
+
+fn pod(name: &str) -> Pod {
+    Pod { name: name.into(), uid: name.into(), tracked: true, phase: Phase::Running, node: Some("n".into()), ..blank() }
+}
+
+fn blank() -> Pod {
+    Pod::new(String::new(), String::new(), Claim::Owned, NOW - 50_000)
+}
+
+fn actions(spec: &Value, status: &Value, pods: &[Pod]) -> Vec<Action> {
+    let metadata = json!({"name": "j", "uid": "u", "annotations": {"jobwright.dev/record": "false"}});
+    let object = json!({"metadata": metadata, "spec": spec, "status": status}).to_string();
+    let input = JobInput {
+        context: Context::new(NOW, Mode::Replace, Duty::Run),
+        job: Subject { object, record_room: 99_999, extensions: vec![] },
+        parent: None,
+        pods: pods.to_vec(),
+        departed: vec![],
+        extensions: vec![],
+    };
+    super::plan(&input).unwrap().stages.into_iter().flat_map(|stage| stage.actions).collect()
+}
+
+fn written(spec: &Value, status: &Value, pods: &[Pod]) -> Option<Value> {
+    actions(spec, status, pods).into_iter().find_map(|action| match action {
+        Action::WriteStatus(write) => serde_json::from_str(&write.status).ok(),
+        _ => None,
+    })
+}
+
+fn deleted(spec: &Value, pods: &[Pod]) -> Vec<String> {
+    let deletion = |action| if let Action::DeletePod(deletion) = action { Some(deletion.uid) } else { None };
+    actions(spec, &json!({}), pods).into_iter().filter_map(deletion).collect()
+}
+
+#[test]
+fn a_change_to_terminating_alone_is_written() {
+    let spec = json!({"completions": 2, "suspend": true, "podReplacementPolicy": "TerminatingOrFailed"});
+    let deletion = Some(Deletion { due: NOW + 9_000, grace_seconds: 30 });
+    let leaving = ["a", "b"].map(|name| Pod { tracked: false, deletion, ..pod(name) });
+    let mut stored = written(&spec, &json!({}), &leaving).unwrap();
+    assert_eq!(stored["terminating"], 2);
+    assert_eq!(written(&spec, &stored, &leaving), None);
+
+    let update = written(&spec, &stored, &[]);
+    stored["terminating"] = 0.into();
+    assert_eq!(update, Some(stored));
+}
+
+#[test]
+fn fields_and_conditions_of_others_are_kept() {
+    let foreign = json!({"type": "Queued", "status": "True", "lastProbeTime": null, "lastTransitionTime": null, "x": 1});
+    let status = written(&json!({}), &json!({"novel": [1], "conditions": [foreign]}), &[pod("a")]).unwrap();
+    assert_eq!((&status["novel"], &status["conditions"]), (&json!([1]), &json!([foreign])));
+}
+
+#[test]
+fn an_unknown_completion_mode_is_reported_and_left_alone() {
+    let actions = actions(&json!({"completionMode": "Novel"}), &json!({}), &[]);
+    assert!(matches!(&actions[..], [Action::Emit(event)] if event.reason == "UnknownCompletionMode"));
+}
+
+#[test]
+fn surplus_pods_go_in_order_of_least_loss() {
+    let ready = |name, since| Pod { ready: true, ready_changed: Some(NOW - since), ..pod(name) };
+    let order = [
+        Pod { node: None, phase: Phase::Pending, ..pod("unscheduled") },
+        Pod { phase: Phase::Pending, ..pod("pending") },
+        Pod { phase: Phase::Unknown, ..pod("unknown") },
+        pod("unready"),
+        ready("just-ready", 1_000),
+        Pod { most_container_restarts: 1, ..ready("restarted", 9_000) },
+        Pod { most_sidecar_restarts: 5, ..ready("sidecar-restarted", 9_000) },
+        Pod { created: NOW - 10_000, ..ready("newer", 9_000) },
+        ready("older", 9_000),
+    ];
+    let mut shuffled = order.clone();
+    shuffled.sort_by(|a, b| a.name.cmp(&b.name));
+    assert_eq!(deleted(&json!({"parallelism": 0, "completions": 9}), &shuffled), order.map(|pod| pod.uid));
+}
+
+#[test]
+fn invalid_and_duplicate_indexes_go_even_below_the_target() {
+    let indexed = |name, index, ready| Pod { index, ready, ..pod(name) };
+    let pods = [indexed("a", Some(0), true), indexed("b", Some(0), false), indexed("c", None, true), indexed("d", Some(9), true)];
+    let mut gone = deleted(&json!({"completionMode": "Indexed", "parallelism": 9, "completions": 9}), &pods);
+    gone.sort();
+    assert_eq!(gone, ["b", "c", "d"]);
+}
+
+#[test]
+fn one_plan_takes_at_most_500_pods() {
+    let spec = json!({"parallelism": 2000, "completions": 9000});
+    let pods: Vec<_> = (0..700).map(|n| Pod { phase: Phase::Succeeded, ..pod(&n.to_string()) }).collect();
+    let count = |name| actions(&spec, &json!({}), &pods).iter().filter(|action| action.name() == name).count();
+    assert_eq!([count("create-pod"), count("remove-finalizer")], [500, 500]);
+}
+
+#[test]
+fn a_pod_that_is_listed_as_failed_does_not_complete_its_index() {
+    let spec = json!({"completionMode": "Indexed", "parallelism": 0, "completions": 2});
+    let late = Pod { phase: Phase::Succeeded, index: Some(0), ..pod("a") };
+    let status = written(&spec, &json!({"uncountedTerminatedPods": {"failed": ["a"]}}), &[late]).unwrap();
+    assert_eq!((&status["completedIndexes"], &status["succeeded"]), (&Value::Null, &Value::Null));
+}
+
+fn any_pod() -> impl Strategy<Value = Pod> {
+    (prop::sample::select(&[Phase::Pending, Phase::Running][..]), any::<[bool; 2]>()).prop_map(|(phase, [ready, leaving])| {
+        let deletion = leaving.then_some(Deletion { due: NOW + 9_000, grace_seconds: 30 });
+        Pod { phase, ready, deletion, tracked: !leaving, ..pod("") }
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    /// The counters that only rise are the stored status's own to say, so they are changed through their lists.
+    #[test]
+    fn any_one_wrong_field_gives_a_write_and_none_gives_none(
+        mut pods in prop::collection::vec(any_pod(), 0..6),
+        policy in prop::sample::select(&["Failed", "TerminatingOrFailed"][..]),
+        (field, wrong) in prop::sample::select(vec![
+            ("active", json!(99)), ("ready", json!(99)), ("ready", Value::Null), ("terminating", json!(99)),
+            ("terminating", Value::Null), ("startTime", Value::Null), ("succeeded", json!(2)),
+            ("completedIndexes", json!("8-9")), ("failedIndexes", Value::Null), ("uncountedTerminatedPods", Value::Null),
+            ("uncountedTerminatedPods", json!({"failed": ["gone"]})),
+            ("conditions", json!([{"type": "Suspended", "status": "True"}])),
+            ("conditions", json!([{"type": "jobwright.dev/Stalled", "status": "True"}])),
+        ]),
+    ) {
+        pods.push(pod(""));
+        pods.sort_by_key(|pod| !pod.is_active());
+        for (n, pod) in pods.iter_mut().enumerate() {
+            (pod.uid, pod.index) = (n.to_string(), Some(n as u32));
+        }
+        let active = pods.iter().filter(|pod| pod.is_active()).count();
+        let spec = json!({
+            "completionMode": "Indexed", "parallelism": active, "completions": active, "backoffLimitPerIndex": 1,
+            "podReplacementPolicy": policy,
+        });
+        let mut status = written(&spec, &json!({}), &pods).unwrap();
+        prop_assert_eq!(written(&spec, &status, &pods), None);
+        status[field] = wrong;
+        prop_assert!(written(&spec, &status, &pods).is_some());
+    }
+}

@@ -1,0 +1,49 @@
+//! Consulting the policy plugins.
+
+use std::collections::BTreeMap;
+
+use jobwright_wit::{Action, Finding, Plugin, Question, VerdictQuery, names, policy};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::api::Metadata;
+use crate::plan::{Inquiry, warn_once};
+use crate::text::quote;
+
+/// A plugin's verdict, or why there is none. Nothing while the question is open.
+pub fn consult<V: DeserializeOwned>(
+    inquiry: &mut Inquiry,
+    plugin: &Plugin,
+    hook: &str,
+    input: &impl Serialize,
+) -> Option<Result<V, String>> {
+    let input = serde_json::to_string(input).unwrap_or_default();
+    let query = VerdictQuery { plugin: plugin.name.clone(), hook: hook.into(), input };
+    Some(match inquiry.ask(Question::Verdict(query))? {
+        Finding::Found(verdict) => serde_json::from_str(verdict).map_err(|error| error.to_string()),
+        Finding::Absent => Err("it is not loaded".into()),
+        Finding::Unavailable(cause) => Err(quote(cause)),
+    })
+}
+
+/// What the binding says that a missing or broken plugin amounts to.
+pub fn fallbacks(plugin: &Plugin) -> impl Iterator<Item = &str> {
+    plugin.on_failure.iter().flat_map(|verdicts| verdicts.split(',')).map(str::trim)
+}
+
+pub fn broken(plugin: &Plugin, cause: &str) -> Action {
+    warn_once("PluginFailed", format!("Plugin {} gave no verdict: {cause}", plugin.name))
+}
+
+pub fn metadata(object: &Metadata) -> policy::Metadata {
+    let entries = |map: &BTreeMap<String, String>| {
+        let declared = map.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
+        declared.map(|(key, value)| policy::Entry { key: key.clone(), value: value.clone() }).collect()
+    };
+    policy::Metadata {
+        namespace: object.namespace.clone(),
+        name: object.name.clone(),
+        labels: entries(&object.labels),
+        annotations: entries(&object.annotations),
+    }
+}

@@ -1,0 +1,146 @@
+//! Records: versioned JSON in annotations, written in the same request as the status.
+//!
+//! Users can erase, rewind and copy annotations. So a record names its object and is ignored on another, shrinks to
+//! fit, and is never what a count or the uniqueness of a slot depends on.
+
+pub mod failures;
+pub mod runs;
+pub mod state;
+
+use jobwright_wit::{AnnotationChange, names};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::api::Metadata;
+
+/// Within a version, fields are only added.
+pub const VERSION: u32 = 1;
+/// The most that one record takes, however much room there is.
+const LIMIT: usize = 16 << 10;
+
+pub trait Record: Clone + Default + PartialEq + Serialize + DeserializeOwned {
+    const KEY: &'static str;
+
+    /// Gives up its least valuable part, and says whether there was one.
+    fn shrink(&mut self) -> bool;
+
+    /// An empty record, unless the text is one of this version and of this object.
+    fn read(text: Option<&str>, uid: &str) -> Self {
+        let stored = text.and_then(|text| serde_json::from_str::<Envelope<Self>>(text).ok());
+        stored.filter(|stored| stored.version == VERSION && stored.uid == uid).map(|it| it.body).unwrap_or_default()
+    }
+
+    fn of(object: &Metadata) -> Self {
+        Self::read(object.annotation(Self::KEY), &object.uid)
+    }
+
+    /// Whether a later release wrote the object's record. It is left alone, so that a rollback loses nothing.
+    fn is_newer_on(object: &Metadata) -> bool {
+        let stored = object.annotation(Self::KEY).and_then(|text| serde_json::from_str::<Envelope<Any>>(text).ok());
+        stored.is_some_and(|stored| stored.version > VERSION && stored.uid == object.uid)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    version: u32,
+    uid: String,
+    #[serde(flatten)]
+    body: T,
+}
+
+#[derive(Deserialize)]
+struct Any {}
+
+/// The changes to one object's records. Those that are put first get the room first.
+pub struct Changes<'a> {
+    object: &'a Metadata,
+    room: usize,
+    changes: Vec<AnnotationChange>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(object: &'a Metadata, room: u32) -> Self {
+        let stored = names::RECORDS.iter().filter_map(|key| Some(key.len() + object.annotation(key)?.len()));
+        Self { object, room: (room as usize).saturating_sub(stored.sum()), changes: Vec::new() }
+    }
+
+    pub fn put<R: Record>(&mut self, record: &R) {
+        let stored = R::of(self.object);
+        if *record == stored || R::is_newer_on(self.object) {
+            return;
+        }
+        let old = self.object.annotation(R::KEY);
+        let size = |text: Option<&str>| text.map_or(0, |text| R::KEY.len() + text.len());
+        let room = self.room + size(old);
+        let value = self.fitted(record.clone(), room.min(LIMIT));
+        self.room = room - size(value.as_deref());
+        if value.as_deref() != old {
+            self.changes.push(AnnotationChange { key: R::KEY.into(), value });
+        }
+    }
+
+    fn fitted<R: Record>(&self, mut record: R, room: usize) -> Option<String> {
+        while record != R::default() {
+            let envelope = Envelope { version: VERSION, uid: self.object.uid.clone(), body: &record };
+            let text = serde_json::to_string(&envelope).ok()?;
+            if R::KEY.len() + text.len() <= room {
+                return Some(text);
+            }
+            if !record.shrink() {
+                break;
+            }
+        }
+        None
+    }
+
+    pub fn finish(self) -> Vec<AnnotationChange> {
+        self.changes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::failures::{FailedPod, Failures};
+    use super::*;
+
+    fn job(record: Option<&str>) -> Metadata {
+        let annotations = record.map(|text| (names::FAILURES.to_owned(), text.to_owned())).into_iter().collect();
+        Metadata { uid: "u".into(), annotations, ..Metadata::default() }
+    }
+
+    fn record() -> Failures {
+        let pod = |name: &str| FailedPod { name: name.into(), warnings: vec!["w".repeat(200)], ..FailedPod::default() };
+        Failures { pods: ["a", "b", "c"].map(pod).into(), ..Failures::default() }
+    }
+
+    fn written(job: &Metadata, room: u32) -> Vec<AnnotationChange> {
+        let mut changes = Changes::new(job, room);
+        changes.put(&record());
+        changes.finish()
+    }
+
+    #[test]
+    fn a_record_is_read_back_on_its_own_object_only() {
+        let text = written(&job(None), 9999).remove(0).value;
+        assert_eq!(Failures::read(text.as_deref(), "u"), record());
+        assert_eq!(Failures::read(text.as_deref(), "copy"), Failures::default());
+        assert_eq!(written(&job(text.as_deref()), 9999), []);
+    }
+
+    #[test]
+    fn a_damaged_record_is_replaced_and_a_newer_one_is_left() {
+        assert_eq!(written(&job(Some("{\"version\":1,\"uid\":\"u\",\"pods\":7")), 9999).len(), 1);
+        assert_eq!(written(&job(Some("{\"version\":2,\"uid\":\"u\",\"pods\":7}")), 9999), []);
+    }
+
+    #[test]
+    fn a_record_fits_any_room_and_is_not_written_twice() {
+        for room in (0..1200).step_by(7) {
+            let text = written(&job(None), room).pop().and_then(|change| change.value);
+            assert!(text.as_ref().is_none_or(|text| names::FAILURES.len() + text.len() <= room as usize));
+            assert!(text.is_some() || room < 200, "{room}");
+            assert_eq!(written(&job(text.as_deref()), room), [], "{room}");
+        }
+    }
+}

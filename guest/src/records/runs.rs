@@ -1,0 +1,178 @@
+//! `jobwright.dev/runs`: what became of a CronJob's recent slots.
+
+use jobwright_wit::names;
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use super::failures::FailedPod;
+use crate::api::is_default;
+use crate::time::Time;
+
+const MOST_SLOTS: usize = 24;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Runs {
+    /// Oldest first.
+    pub slots: Vec<Run>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub next: Option<Time>,
+    /// Slots up to this one have been dropped from the record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub forgotten: Option<Time>,
+    /// The latest series of failed runs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub streak: Option<Streak>,
+}
+
+/// One slot, or several in a row that were skipped for the same reason.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Run {
+    pub at: Time,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "is_default")]
+    pub job: Option<String>,
+    /// How long after the slot and its jitter the Job was created, if that was late.
+    #[serde(skip_serializing_if = "is_default")]
+    pub late_seconds: i64,
+    /// Why it waited or was skipped: one of [`why`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub why: String,
+    /// The Job or plugin that was in its way.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blocker: String,
+    /// The Job's reason for failing, or what the server or a plugin said.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+    /// The slots just before it that it also stands for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier: Option<Earlier>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Earlier {
+    pub from: Time,
+    /// From ten on it may be an estimate.
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    /// Something is in its way, and it can still start.
+    Waiting,
+    #[default]
+    Started,
+    Succeeded,
+    Failed,
+    /// Its Job was deleted before it was seen to finish.
+    Removed,
+    Skipped,
+}
+
+/// The reasons for which a slot waits or is skipped.
+pub mod why {
+    pub const FORBID: &str = "Forbid";
+    pub const SUSPENDED: &str = "Suspended";
+    pub const CREATE_REFUSED: &str = "CreateRefused";
+    pub const PLUGIN: &str = "Plugin";
+    /// Its starting deadline passed with nothing seen to be in its way.
+    pub const TOO_LATE: &str = "TooLate";
+    /// A later slot came with nothing seen to be in its way.
+    pub const SUPERSEDED: &str = "Superseded";
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Streak {
+    pub count: u32,
+    /// A run has succeeded since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ended: bool,
+    pub first: FailedRun,
+    /// Nothing while there is only the first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub latest: Option<FailedRun>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FailedRun {
+    pub at: Time,
+    pub job: String,
+    pub reason: String,
+    /// The latest pod in the Job's own record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pod: Option<FailedPod>,
+}
+
+impl Run {
+    pub fn first(&self) -> Time {
+        self.earlier.map_or(self.at, |earlier| earlier.from)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.earlier.map_or(0, |earlier| earlier.count).saturating_add(1)
+    }
+
+    /// Why it waits or was skipped, to follow "because".
+    pub fn cause(&self) -> String {
+        match self.why.as_str() {
+            why::FORBID => format!("Job {} was still active and the concurrency policy is Forbid", self.blocker),
+            why::SUSPENDED => "the CronJob was suspended".into(),
+            why::CREATE_REFUSED => format!("its Job was refused: {}", self.message),
+            why::PLUGIN => format!("plugin {} said: {}", self.blocker, self.message),
+            why::TOO_LATE => "no controller started it within the starting deadline".into(),
+            why::SUPERSEDED => "no controller started it before a later slot was due".into(),
+            other => format!("of {other}"),
+        }
+    }
+}
+
+impl Runs {
+    pub fn covering(&self, slot: Time) -> Option<&Run> {
+        self.slots.iter().find(|run| (run.first()..=run.at).contains(&slot))
+    }
+
+    /// Adds a slot, or replaces what was said of it.
+    pub fn set(&mut self, run: Run) {
+        self.slots.retain(|known| known.at != run.at);
+        self.slots.insert(self.slots.partition_point(|known| known.at < run.at), run);
+    }
+
+    pub fn ongoing_streak(&self) -> Option<&Streak> {
+        self.streak.as_ref().filter(|streak| !streak.ended)
+    }
+
+    pub fn trim(&mut self) {
+        while self.slots.len() > MOST_SLOTS && self.drop_a_slot() {}
+    }
+
+    /// Skipped slots are merged first, so that a long block does not push out the run that caused it.
+    fn drop_a_slot(&mut self) -> bool {
+        let alike = |pair: &[Run]| {
+            pair.iter().all(|run| run.outcome == Outcome::Skipped)
+                && (&pair[0].why, &pair[0].blocker) == (&pair[1].why, &pair[1].blocker)
+        };
+        if let Some(position) = self.slots.windows(2).position(alike) {
+            let older = self.slots.remove(position);
+            let newer = &mut self.slots[position];
+            newer.earlier = Some(Earlier { from: older.first(), count: older.count().saturating_add(newer.count() - 1) });
+        } else if self.slots.is_empty() {
+            return false;
+        } else {
+            self.forgotten = Some(self.slots.remove(0).at);
+        }
+        true
+    }
+}
+
+impl Record for Runs {
+    const KEY: &'static str = names::RUNS;
+
+    fn shrink(&mut self) -> bool {
+        let pod = self.streak.as_mut().and_then(|it| it.first.pod.take().or_else(|| it.latest.as_mut()?.pod.take()));
+        pod.is_some() || self.drop_a_slot()
+    }
+}

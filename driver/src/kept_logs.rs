@@ -43,3 +43,10 @@ pub fn shelf_config_map(cronjob: &str, uid: &str, shelf: Shelf) -> String {
 fn short(uid: &str) -> String {
     uid.chars().filter(char::is_ascii_alphanumeric).take(8).collect()
 }
+
+/// The Job that a ConfigMap's logs are of, and the logs in the order of saving.
+pub fn read(config_map: &serde_json::Value) -> Option<(String, Vec<(Log, String)>)> {
+    let index: Index = serde_json::from_str(config_map["metadata"]["annotations"][INDEX].as_str()?).ok()?;
+    let with_text = |log: Log| config_map["data"][&log.key].as_str().map(|text| (log, text.to_owned()));
+    Some((index.job, index.logs.into_iter().filter_map(with_text).collect()))
+}

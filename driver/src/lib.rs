@@ -17,12 +17,21 @@
 //! It knows no policy: every decision is the [`Core`]'s.
 
 mod api;
+mod archive;
+mod budget;
+mod cache;
 mod config;
 mod driver;
+mod events;
 pub mod guard;
 pub mod kept_logs;
 mod notice;
+mod pass;
+mod recent;
+mod requests;
 mod sandbox;
+mod snapshot;
+mod tasks;
 
 pub use api::{PatchKind, Refusal, Reply, Request, RequestId, Resource, Verb, WatchEvent};
 pub use config::Config;

@@ -1,0 +1,70 @@
+//! The request budget: a token bucket, and the order in which those who wait for it are served.
+
+use jobwright_wit::{Instant, Urgency};
+
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    per_millisecond: f64,
+    burst: f64,
+    tokens: f64,
+    refilled: Instant,
+    paused_until: Instant,
+}
+
+impl Bucket {
+    pub fn new(per_second: f64, burst: u32) -> Self {
+        let burst = f64::from(burst.max(1));
+        Self { per_millisecond: per_second / 1000.0, burst, tokens: burst, refilled: 0, paused_until: Instant::MIN }
+    }
+
+    /// When there is a token: `now`, or later.
+    pub fn ready_at(&self, now: Instant) -> Instant {
+        let wait = ((1.0 - self.level(now)) / self.per_millisecond).ceil().max(0.0);
+        now.saturating_add(wait as i64).max(self.paused_until)
+    }
+
+    pub fn take(&mut self, now: Instant) {
+        (self.tokens, self.refilled) = (self.level(now) - 1.0, now);
+    }
+
+    /// The server has asked for a rest.
+    pub fn pause(&mut self, until: Instant) {
+        self.paused_until = self.paused_until.max(until);
+    }
+
+    /// The clock was set back.
+    pub fn rewind(&mut self, now: Instant) {
+        (self.refilled, self.paused_until) = (now, self.paused_until.min(now));
+    }
+
+    fn level(&self, now: Instant) -> f64 {
+        (self.tokens + (now - self.refilled).max(0) as f64 * self.per_millisecond).min(self.burst)
+    }
+}
+
+/// Requests go in order of the time at which they began to wait, plus this. So the urgent ones go first, and none
+/// waits for ever.
+pub fn handicap(urgency: Urgency) -> i64 {
+    match urgency {
+        Urgency::Due => -60_000,
+        Urgency::Normal => 0,
+        Urgency::Cosmetic => 30_000,
+    }
+}
+
+pub const EVENT_HANDICAP: i64 = 60_000;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn after_the_burst_requests_go_at_the_rate() {
+        let (mut bucket, mut now) = (Bucket::new(20.0, 30), 5_000);
+        for _ in 0..130 {
+            now = bucket.ready_at(now);
+            bucket.take(now);
+        }
+        assert!((10_000..10_010).contains(&now), "{now}");
+    }
+}

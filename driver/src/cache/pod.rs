@@ -1,0 +1,208 @@
+//! The few facts that are kept of a pod.
+
+use jiff::Timestamp;
+use jobwright_wit::{Claim, Deletion, Entry, Phase, Pod, names};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::metadata::{Metadata, Owner};
+use super::selector::Labels;
+use super::store::{Head, Member};
+
+pub struct CachedPod {
+    /// Its claim is settled for each call.
+    pub facts: Pod,
+    pub namespace: Box<str>,
+    pub version: u64,
+    pub labels: Labels,
+    /// Its Job. Pods that something else controls are not kept.
+    pub owner: Option<Owner>,
+    pub made_by_stock: bool,
+    /// Why its spec or status could not be read. Its Job cannot be planned then.
+    pub unreadable: Option<Box<str>>,
+}
+
+#[derive(Deserialize)]
+struct Parts<'a> {
+    metadata: Metadata,
+    #[serde(borrow)]
+    spec: Option<&'a RawValue>,
+    #[serde(borrow)]
+    status: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: Option<String>,
+    active_deadline_seconds: Option<i64>,
+    termination_grace_period_seconds: Option<i64>,
+    init_containers: Vec<Container>,
+    scheduling_gates: Vec<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Container {
+    name: String,
+    restart_policy: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: String,
+    start_time: Option<Timestamp>,
+    conditions: Vec<Condition>,
+    container_statuses: Vec<ContainerStatus>,
+    init_container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Condition {
+    r#type: String,
+    status: String,
+    last_transition_time: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ContainerStatus {
+    name: String,
+    restart_count: u32,
+    state: State,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    waiting: Option<IgnoredAny>,
+    terminated: Option<Terminated>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Terminated {
+    exit_code: i32,
+    finished_at: Option<Timestamp>,
+}
+
+impl Member for CachedPod {
+    fn read(head: &Head, json: &str) -> Option<Self> {
+        let parts: Parts = serde_json::from_str(json).ok()?;
+        let owner = parts.metadata.controller("Job");
+        if owner.is_none() && parts.metadata.has_controller() {
+            return None;
+        }
+        let mut facts = from_metadata(head, &parts.metadata);
+        let unreadable = parts.add_to(&mut facts).err().map(|error| error.to_string().into());
+        Some(Self {
+            facts,
+            namespace: head.namespace.as_str().into(),
+            version: head.version(),
+            labels: Labels::new(&parts.metadata.labels),
+            owner,
+            made_by_stock: parts.metadata.is_made_by_stock(),
+            unreadable,
+        })
+    }
+
+    /// Pods with no controller go by their namespace, which cannot be taken for a UID of a Job that selects them.
+    fn group(&self) -> Option<&str> {
+        Some(self.owner.as_ref().map_or(&self.namespace, |owner| &owner.uid))
+    }
+}
+
+impl CachedPod {
+    /// Whether a call about its Job would be the same.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.facts, &self.labels, &self.owner, &self.unreadable) == (&other.facts, &other.labels, &other.owner, &other.unreadable)
+    }
+}
+
+fn from_metadata(head: &Head, metadata: &Metadata) -> Pod {
+    let number = |key| metadata.annotations.get(key).and_then(|value| value.parse::<i32>().ok()?.try_into().ok());
+    let grace_seconds = metadata.deletion_grace_period_seconds;
+    Pod {
+        deletion: metadata.deletion_timestamp.map(|due| Deletion { due: due.as_millisecond(), grace_seconds }),
+        tracked: metadata.finalizers.iter().any(|finalizer| finalizer == names::TRACKING_FINALIZER),
+        index: number(names::COMPLETION_INDEX),
+        failure_count: number(names::INDEX_FAILURE_COUNT).unwrap_or(0),
+        ignored_failure_count: number(names::INDEX_IGNORED_FAILURE_COUNT).unwrap_or(0),
+        annotations: metadata.ours(),
+        ..Pod::new(head.name.clone(), head.uid.clone(), Claim::Unowned, metadata.created())
+    }
+}
+
+impl Parts<'_> {
+    fn add_to(&self, pod: &mut Pod) -> serde_json::Result<()> {
+        let (spec, status): (Spec, Status) = (part(self.spec)?, part(self.status)?);
+        let is_sidecar = |container: &&ContainerStatus| spec.sidecars().any(|name| name == container.name);
+        let sidecars = || status.init_container_statuses.iter().filter(is_sidecar);
+        let all = || status.container_statuses.iter().chain(&status.init_container_statuses);
+        let ready = status.conditions.iter().find(|condition| condition.r#type == "Ready");
+        let ends = status.container_statuses.iter().chain(sidecars());
+        let ends: Option<Vec<_>> = ends.map(|container| container.state.terminated.as_ref()?.finished_at).collect();
+
+        pod.phase = match status.phase.as_str() {
+            "" | "Pending" => Phase::Pending,
+            "Running" => Phase::Running,
+            "Succeeded" => Phase::Succeeded,
+            "Failed" => Phase::Failed,
+            _ => Phase::Unknown,
+        };
+        pod.node = spec.node_name.clone().filter(|node| !node.is_empty());
+        pod.ready = ready.is_some_and(|ready| ready.status == "True");
+        pod.ready_changed = ready.and_then(|ready| ready.last_transition_time).map(Timestamp::as_millisecond);
+        pod.gated = !spec.scheduling_gates.is_empty();
+        pod.started = status.start_time.map(Timestamp::as_millisecond);
+        pod.finished = ends.and_then(|ends| ends.into_iter().max()).map(Timestamp::as_millisecond);
+        pod.active_deadline_seconds = spec.active_deadline_seconds;
+        pod.restarts = all().fold(0, |sum, container| sum.saturating_add(container.restart_count));
+        pod.most_container_restarts = status.container_statuses.iter().map(|it| it.restart_count).max().unwrap_or(0);
+        pod.most_sidecar_restarts = sidecars().map(|sidecar| sidecar.restart_count).max().unwrap_or(0);
+
+        let troubled = |it: &ContainerStatus| it.state.waiting.is_some() || it.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0);
+        let marked = pod.deletion.is_some() || Entry::find(&pod.annotations, names::STOPPED_POD).is_some();
+        let has_news = match pod.phase {
+            Phase::Succeeded => false,
+            Phase::Pending => !status.conditions.is_empty() || all().next().is_some(),
+            Phase::Running => pod.restarts > 0 || marked || all().any(troubled),
+            Phase::Failed | Phase::Unknown => true,
+        };
+        if has_news {
+            pod.detail = Some(self.detail(&spec)?);
+        }
+        Ok(())
+    }
+
+    fn detail(&self, spec: &Spec) -> serde_json::Result<String> {
+        let mut status: serde_json::Map<String, Value> = part(self.status)?;
+        status.retain(|key, _| ["reason", "message", "conditions"].contains(&key.as_str()) || key.ends_with("ontainerStatuses"));
+        for container in status.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
+            let bulk = ["containerID", "imageID", "volumeMounts", "resources", "allocatedResources", "user"];
+            container.retain(|key, _| !bulk.contains(&key.as_str()));
+        }
+        let (sidecars, grace) = (Vec::from_iter(spec.sidecars()), spec.termination_grace_period_seconds);
+        Ok(json!({"status": status, "sidecars": sidecars, "terminationGracePeriodSeconds": grace}).to_string())
+    }
+}
+
+impl Spec {
+    fn sidecars(&self) -> impl Iterator<Item = &str> {
+        self.init_containers.iter().filter(|init| init.restart_policy == "Always").map(|init| init.name.as_str())
+    }
+}
+
+fn part<T: Default + serde::de::DeserializeOwned>(json: Option<&RawValue>) -> serde_json::Result<T> {
+    json.map_or(Ok(T::default()), |json| serde_json::from_str(json.get()))
+}
+
+/// The contract's `detail` of a whole pod, even if all is well with it.
+pub fn detail_of(json: &str) -> serde_json::Result<String> {
+    let parts: Parts = serde_json::from_str(json)?;
+    parts.detail(&part(parts.spec)?)
+}

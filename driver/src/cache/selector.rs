@@ -1,0 +1,69 @@
+//! Label selectors.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// A pod's labels in one allocation, as `key=value,` for each. Labels cannot hold either sign.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Labels(Box<str>);
+
+impl Labels {
+    pub fn new(labels: &BTreeMap<String, String>) -> Self {
+        Self(labels.iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<String>().into())
+    }
+
+    fn get(&self, key: &str) -> Option<&str> {
+        self.0.split(',').find_map(|label| label.strip_prefix(key)?.strip_prefix('='))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Selector {
+    match_labels: BTreeMap<String, String>,
+    match_expressions: Vec<Requirement>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Requirement {
+    key: String,
+    operator: String,
+    values: Vec<String>,
+}
+
+impl Selector {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        let holds = |Requirement { key, operator, values }: &Requirement| {
+            let is_listed = labels.get(key).is_some_and(|value| values.iter().any(|listed| listed == value));
+            match operator.as_str() {
+                "In" => is_listed,
+                "NotIn" => !is_listed,
+                "Exists" => labels.get(key).is_some(),
+                "DoesNotExist" => labels.get(key).is_none(),
+                _ => false,
+            }
+        };
+        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value)) && self.match_expressions.iter().all(holds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn every_operator_means_what_it_does_in_kubernetes() {
+        let labels = Labels::new(&from_value(json!({"app": "a", "apple": ""})).unwrap());
+        let matches = |key, operator, values: &[&str]| {
+            let selector = json!({"matchExpressions": [{"key": key, "operator": operator, "values": values}]});
+            from_value::<Selector>(selector).unwrap().matches(&labels)
+        };
+        assert!(matches("app", "In", &["a", "b"]) && !matches("app", "In", &[""]) && matches("apple", "In", &[""]));
+        assert!(matches("ap", "NotIn", &["a"]) && !matches("app", "NotIn", &["a"]));
+        assert!(matches("apple", "Exists", &[]) && matches("ap", "DoesNotExist", &[]) && !matches("ap", "Exists", &[]));
+    }
+}

@@ -1,0 +1,178 @@
+//! Taking in what has changed in the cluster, and waking only the objects that it concerns.
+
+use std::rc::Rc;
+
+use jobwright_wit::{Claim, Instant, Mode, Pod};
+
+use super::Driver;
+use crate::cache::{CachedPod, Change, Head, Workload};
+use crate::tasks::{Task, mourn};
+use crate::{Kind, Notice, ObjectRef, Resource, WatchEvent, snapshot};
+
+impl Driver {
+    pub fn handle_watch(&mut self, now: Instant, resource: Resource, event: WatchEvent<'_>) {
+        let was_filled = self.cache.is_filled();
+        let is_live = matches!(event, WatchEvent::Applied(_));
+        let handled = match resource {
+            Resource::Pods => self.cache.pods.handle_watch(event).map(|it| self.pods_changed(now, it, is_live)),
+            Resource::Jobs => self.cache.jobs.handle_watch(event).map(|it| self.jobs_changed(now, it, is_live)),
+            Resource::CronJobs => self.cache.cronjobs.handle_watch(event).map(|it| self.cronjobs_changed(now, it)),
+            _ => Ok(()),
+        };
+        if let Err(error) = handled {
+            self.notices.push_back(Notice::Unreadable { what: format!("one of the {}", resource.plural()), error });
+        }
+        if !was_filled && self.cache.is_filled() {
+            self.notices.push_back(Notice::Ready);
+            self.replan_all(now);
+        }
+    }
+
+    /// Plans every object again. Call it when the core or the plugins have changed.
+    pub fn replan_all(&mut self, now: Instant) {
+        let workloads = self.cache.cronjobs.all().chain(self.cache.jobs.all()).map(|workload| workload.object.clone());
+        let orphans = self.cache.pods.all().filter(|pod| pod.facts.tracked && self.cache.job_of(pod).is_none());
+        for object in workloads.chain(orphans.map(|pod| pod_ref(pod))).collect::<Vec<_>>() {
+            self.wake(now, &object, |task| task.dirty = true);
+        }
+    }
+
+    /// Takes in the object that a request returned.
+    pub(super) fn learn(&mut self, now: Instant, resource: Resource, head: &Head, json: &str) {
+        match resource {
+            Resource::Pods => {
+                let changes = self.cache.pods.handle_reply(head, json);
+                self.pods_changed(now, changes, false);
+            }
+            Resource::Jobs => {
+                let changes = self.cache.jobs.handle_reply(head, json);
+                self.jobs_changed(now, changes, false);
+            }
+            Resource::CronJobs => {
+                let changes = self.cache.cronjobs.handle_reply(head, json);
+                self.cronjobs_changed(now, changes);
+            }
+            _ => {}
+        }
+    }
+
+    /// The server has said that the object is no more.
+    pub(super) fn bury(&mut self, now: Instant, resource: Resource, uid: &str) {
+        match resource {
+            Resource::Pods => {
+                let change = self.cache.pods.bury(uid);
+                self.pods_changed(now, change, false);
+            }
+            Resource::Jobs => {
+                let change = self.cache.jobs.bury(uid);
+                self.jobs_changed(now, change, false);
+            }
+            Resource::CronJobs => {
+                let change = self.cache.cronjobs.bury(uid);
+                self.cronjobs_changed(now, change);
+            }
+            _ => {}
+        }
+    }
+
+    /// `is_live` means that the watch has just reported them, so that what is new was created after we began.
+    fn pods_changed(&mut self, now: Instant, changes: impl IntoIterator<Item = Change<CachedPod>>, is_live: bool) {
+        for Change { uid, old, new } in changes {
+            if old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like(new)) || !self.cache.is_filled() {
+                continue;
+            }
+            if let Some((old, job)) = old.as_ref().and_then(|old| Some((old, self.cache.job_of(old)?.object.clone()))) {
+                let last_state = (new.is_none() && old.facts.detail.is_some()).then(|| Pod { claim: Claim::Owned, ..old.facts.clone() });
+                self.wake(now, &job, |task| {
+                    last_state.into_iter().for_each(|pod| mourn(&mut task.departed_pods, now, pod));
+                    task.touch();
+                });
+            }
+            let Some(new) = new else {
+                self.tasks.remove(&uid);
+                continue;
+            };
+            let jobs: Vec<_> = match &new.owner {
+                Some(_) => self.cache.job_of(&new).cloned().into_iter().collect(),
+                None => self.cache.jobs.all().filter(|job| snapshot::selects(job, &new)).cloned().collect(),
+            };
+            jobs.iter().for_each(|job| self.wake(now, &job.object, Task::touch));
+            if new.facts.tracked && self.cache.job_of(&new).is_none() {
+                self.wake(now, &pod_ref(&new), Task::touch);
+            }
+            if let Some(owner) = new.owner.as_ref().filter(|_| is_live && old.is_none() && new.made_by_stock) {
+                let job = ObjectRef { kind: Kind::Job, name: owner.name.clone(), uid: owner.uid.clone(), ..pod_ref(&new) };
+                self.meet_rival(job, format!("pod {}", new.facts.name));
+            }
+        }
+    }
+
+    fn jobs_changed(&mut self, now: Instant, changes: impl IntoIterator<Item = Change<Workload>>, is_live: bool) {
+        for Change { uid, old, new } in changes {
+            self.workload_changed(now, &uid, old.as_ref(), new.as_ref());
+            if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like_child(new)) {
+                for job in old.iter().chain(&new) {
+                    let Some(cronjob) = self.cache.cronjob_of(job).map(|cronjob| cronjob.object.clone()) else { continue };
+                    self.wake(now, &cronjob, |task| {
+                        job.child.iter().filter(|_| new.is_none()).for_each(|it| mourn(&mut task.departed_jobs, now, it.clone()));
+                        task.touch();
+                    });
+                }
+            }
+            match &new {
+                Some(job) if is_live && old.is_none() && job.made_by_stock => {
+                    if let Some(cronjob) = self.cache.cronjob_of(job).map(|cronjob| cronjob.object.clone()) {
+                        self.meet_rival(cronjob, format!("Job {}", job.object.name));
+                    }
+                }
+                Some(_) => {}
+                None => {
+                    let orphans = self.cache.pods.group(&uid).filter(|pod| pod.facts.tracked).map(|pod| pod_ref(pod));
+                    orphans.collect::<Vec<_>>().iter().for_each(|pod| self.wake(now, pod, Task::touch));
+                    self.cache.dead_jobs.entry(uid);
+                }
+            }
+        }
+    }
+
+    fn cronjobs_changed(&mut self, now: Instant, changes: impl IntoIterator<Item = Change<Workload>>) {
+        for Change { uid, old, new } in changes {
+            self.workload_changed(now, &uid, old.as_ref(), new.as_ref());
+            // Its Jobs inherit its options.
+            if !old.zip(new).is_some_and(|(old, new)| old.options().eq(new.options())) {
+                let jobs: Vec<_> = self.cache.jobs.group(&uid).map(|job| job.object.clone()).collect();
+                jobs.iter().for_each(|job| self.wake(now, job, Task::touch));
+            }
+        }
+    }
+
+    fn workload_changed(&mut self, now: Instant, uid: &str, old: Option<&Rc<Workload>>, new: Option<&Rc<Workload>>) {
+        match (old, new) {
+            (_, None) => self.tasks.remove(uid),
+            (Some(old), Some(new)) if old.version == new.version => {}
+            (Some(old), Some(new)) if (old.generation, old.deleting) == (new.generation, new.deleting) && old.options().eq(new.options()) => {
+                self.wake(now, &new.object, Task::touch);
+            }
+            (_, Some(new)) => self.wake(now, &new.object, Task::interrupt),
+        }
+    }
+
+    fn wake(&mut self, now: Instant, object: &ObjectRef, change: impl FnOnce(&mut Task)) {
+        let is_ours = || snapshot::duty(&self.config, &self.cache, object.kind, &object.uid).is_some();
+        if self.cache.is_filled() && (is_ours() || self.tasks.get(&object.uid).is_some()) {
+            change(self.tasks.get_or_add(object));
+            self.tasks.refile(&object.uid, now);
+        }
+    }
+
+    fn meet_rival(&mut self, object: ObjectRef, created: String) {
+        if self.config.mode == Mode::Replace && self.is_running() {
+            self.halted = true;
+            self.notices.push_back(Notice::Rival { object, created });
+        }
+    }
+}
+
+fn pod_ref(pod: &CachedPod) -> ObjectRef {
+    ObjectRef { kind: Kind::Pod, namespace: pod.namespace.to_string(), name: pod.facts.name.clone(), uid: pod.facts.uid.clone() }
+}

@@ -1,0 +1,236 @@
+//! The bounds on what a core can do.
+//!
+//! The core is not trusted. A decision that oversteps any bound is refused whole, before any part of it is carried out.
+
+use std::collections::HashMap;
+
+use jobwright_wit::{Action, Claim, Decision, Duty, Entry, Mode, Plan, Pod, Question, StatusWrite, Subject, names};
+use serde_json::Value;
+
+use crate::Call;
+
+const MOST_QUESTIONS: usize = 8_192;
+/// Questions that cost a request each.
+const MOST_READS: usize = 32;
+const MOST_EVENTS: usize = 64;
+const MOST_LOG_ACTIONS: usize = 16;
+const MOST_LOG_SOURCES: usize = 32;
+/// Of the annotations for one new pod or Job.
+const MOST_ANNOTATION_BYTES: usize = 4_096;
+/// What etcd stores by default.
+const MOST_STATUS_BYTES: usize = 3 << 19;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Violation {
+    #[error("{action} names {target:?}, which is not its to touch")]
+    Foreign { action: &'static str, target: String },
+    #[error("{action} is not allowed here: {why}")]
+    Forbidden { action: &'static str, why: &'static str },
+    #[error("it writes the annotation {0:?}")]
+    Annotation(String),
+    #[error("it has more than {most} {what}")]
+    TooMany { what: &'static str, most: usize },
+    #[error("it is malformed: {0}")]
+    Malformed(&'static str),
+}
+
+type Verdict = Result<(), Violation>;
+
+/// A pure function of the call and the decision.
+pub fn check(call: &Call, decision: &Decision) -> Verdict {
+    let (subject, pods): (Option<&Subject>, &[Pod]) = match call {
+        Call::Job(input) => (Some(&input.job), &input.pods),
+        Call::CronJob(input) => (Some(&input.cronjob), &[]),
+        Call::Orphan(input) => (None, std::slice::from_ref(&input.pod)),
+    };
+    if matches!(decision, Decision::Plan(plan) if plan.stages.is_empty()) {
+        return Ok(());
+    }
+    let guard = Guard {
+        call,
+        object: subject.and_then(|subject| serde_json::from_str(&subject.object).ok()).unwrap_or_default(),
+        record_room: subject.map_or(0, |subject| subject.record_room as usize),
+        pods: pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect(),
+    };
+    match decision {
+        Decision::Ask(questions) => guard.questions(questions),
+        Decision::Plan(plan) => guard.plan(plan),
+    }
+}
+
+struct Guard<'a> {
+    call: &'a Call,
+    object: Value,
+    record_room: usize,
+    pods: HashMap<&'a str, &'a Pod>,
+}
+
+impl Guard<'_> {
+    fn questions(&self, questions: &[Question]) -> Verdict {
+        require(!questions.is_empty(), Violation::Malformed("it asks nothing"))?;
+        at_most(questions.len(), MOST_QUESTIONS, "questions")?;
+        at_most(questions.iter().filter(|it| !matches!(it, Question::Verdict(_))).count(), MOST_READS, "reads")?;
+        questions.iter().try_for_each(|question| {
+            let (is_allowed, target) = match question {
+                Question::Job(name) | Question::Cronjob(name) | Question::Node(name) => (is_name(name), name),
+                Question::PodDetail(uid) | Question::PodWarnings(uid) => (self.pods.contains_key(uid.as_str()), uid),
+                Question::Verdict(query) => (self.call.context().plugins.iter().any(|it| it.name == query.plugin), &query.plugin),
+            };
+            require(is_allowed, foreign("a question", target))
+        })
+    }
+
+    fn plan(&self, plan: &Plan) -> Verdict {
+        let actions = || plan.stages.iter().flat_map(|stage| &stage.actions);
+        let count = |names: &[&str]| actions().filter(|action| names.contains(&action.name())).count();
+        let children = if let Call::CronJob(input) = self.call { input.children.len() } else { 1 };
+        let active = self.pods.values().filter(|pod| pod.claim == Claim::Owned && pod.is_active()).count();
+        let parallelism = self.object["spec"]["parallelism"].as_u64().unwrap_or(1) as usize;
+        at_most(count(&["create-pod"]), parallelism.saturating_sub(active), "new pods")?;
+        at_most(count(&["create-job"]), 1, "new Job")?;
+        at_most(count(&["delete-job"]), children, "Job deletions")?;
+        at_most(count(&["write-status"]), 1, "status write")?;
+        at_most(count(&["emit"]), MOST_EVENTS, "events")?;
+        at_most(count(&["save-logs", "shelve-logs"]), MOST_LOG_ACTIONS, "actions on logs")?;
+        let on_pods = ["adopt-pod", "disown-pod", "stop-pod", "delete-pod", "remove-finalizer"];
+        at_most(count(&on_pods), 4 * self.pods.len(), "actions on pods")?;
+        for stage in plan.stages.iter().filter(|stage| stage.actions.len() > 1) {
+            let alone = !stage.actions.iter().any(|action| matches!(action, Action::WriteStatus(_)));
+            require(alone, Violation::Malformed("a status write shares its stage"))?;
+        }
+        actions().try_for_each(|action| self.duty_allows(action).and_then(|()| self.action(action)))
+    }
+
+    fn duty_allows(&self, action: &Action) -> Verdict {
+        let keeps_evidence = matches!(action, Action::WriteStatus(_) | Action::SaveLogs(_) | Action::ShelveLogs(_) | Action::Emit(_));
+        let (is_allowed, why) = match (self.call, self.call.context().duty) {
+            (Call::Orphan(_), _) => (matches!(action, Action::RemoveFinalizer(_)), "the pod has no Job"),
+            (_, Duty::Observe) => (keeps_evidence, "the object is only observed"),
+            (_, Duty::Expire) => (matches!(action, Action::DeleteJob(_)), "only the Job's TTL is ours"),
+            (Call::CronJob(_), Duty::Run) if self.stock_schedules() => (keeps_evidence, "the stock controller schedules it"),
+            (_, Duty::Run) => (true, ""),
+        };
+        require(is_allowed, Violation::Forbidden { action: action.name(), why })
+    }
+
+    fn action(&self, action: &Action) -> Verdict {
+        let forbid_unless = |holds, why| require(holds, Violation::Forbidden { action: action.name(), why });
+        let pod = |uid: &str, claims: &[Claim]| {
+            require(self.pods.get(uid).is_some_and(|pod| claims.contains(&pod.claim)), foreign(action.name(), uid))
+        };
+        let spec = &self.object["spec"];
+        match (action, self.call) {
+            (Action::WriteStatus(write), _) => self.status(write),
+            (Action::Emit(event), _) => {
+                let is_word = (1..=128).contains(&event.reason.len()) && event.reason.bytes().all(|c| c.is_ascii_alphanumeric());
+                require(is_word, Violation::Malformed("an event's reason is not a word"))
+            }
+            (Action::RemoveFinalizer(uid), Call::Orphan(_)) => pod(uid, &[Claim::Unowned]),
+            (Action::RemoveFinalizer(uid) | Action::DisownPod(uid), _) => pod(uid, &[Claim::Owned, Claim::Strayed]),
+            (Action::AdoptPod(uid), _) => pod(uid, &[Claim::Unowned]),
+            (Action::DeletePod(deletion), _) => pod(&deletion.uid, &[Claim::Owned]),
+            (Action::StopPod(stop), _) => pod(&stop.uid, &[Claim::Owned]).and(annotations(&stop.annotations, &[])),
+            (Action::SaveLogs(save), _) => {
+                at_most(save.sources.len(), MOST_LOG_SOURCES, "logs of one pod")?;
+                let named = save.sources.iter().all(|source| is_name(&source.container));
+                require(named, Violation::Malformed("a container's name is not one"))?;
+                pod(&save.uid, &[Claim::Owned, Claim::Strayed])
+            }
+            (Action::ShelveLogs(_), Call::Job(input)) => forbid_unless(input.parent.is_some(), "the Job has no CronJob"),
+            (Action::CreatePod(new), Call::Job(_)) => {
+                forbid_unless(!self.is_finished(), "the Job has finished")?;
+                let fits = match new.index {
+                    Some(index) => spec["completionMode"] == "Indexed" && Some(index.into()) < spec["completions"].as_u64(),
+                    None => spec["completionMode"] != "Indexed",
+                };
+                forbid_unless(fits, "the Job has no such index")?;
+                annotations(&new.annotations, &[names::INDEX_FAILURE_COUNT, names::INDEX_IGNORED_FAILURE_COUNT])
+            }
+            (Action::DeleteJob(uid), Call::Job(input)) => {
+                require(self.object["metadata"]["uid"] == **uid, foreign(action.name(), uid))?;
+                forbid_unless(input.context.mode == Mode::Replace, "TTLs are the stock controller's")?;
+                forbid_unless(spec["ttlSecondsAfterFinished"].is_number() && self.is_finished(), "the Job has no TTL running")
+            }
+            (Action::DeleteJob(uid), Call::CronJob(input)) => {
+                require(input.children.iter().any(|child| child.uid == *uid), foreign(action.name(), uid))
+            }
+            (Action::CreateJob(new), Call::CronJob(_)) => {
+                let cronjob = self.object["metadata"]["name"].as_str().unwrap_or_default();
+                let suffix = new.name.strip_prefix(cronjob).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
+                let is_ours = (1..=12).contains(&suffix.len()) && suffix.bytes().all(|c| c.is_ascii_digit());
+                require(is_ours, foreign(action.name(), &new.name))?;
+                annotations(&new.annotations, &[names::SCHEDULED_TIMESTAMP])
+            }
+            _ => forbid_unless(false, "it is for another kind of object"),
+        }
+    }
+
+    fn status(&self, write: &StatusWrite) -> Verdict {
+        at_most(write.status.len(), MOST_STATUS_BYTES, "bytes of status")?;
+        let status = serde_json::from_str(&write.status).ok().filter(Value::is_object);
+        let status = status.ok_or(Violation::Malformed("the status is not a JSON object"))?;
+        if let Some(stray) = write.annotations.iter().find(|change| !names::RECORDS.contains(&change.key.as_str())) {
+            return Err(Violation::Annotation(excerpt(&stray.key)));
+        }
+        let bytes = write.annotations.iter().filter_map(|change| Some(change.key.len() + change.value.as_ref()?.len()));
+        at_most(bytes.sum(), self.record_room, "bytes of records")?;
+        let observes = self.call.context().duty == Duty::Observe || (matches!(self.call, Call::CronJob(_)) && self.stock_schedules());
+        let why = "the status of an observed object is not ours";
+        require(!observes || is_same(&status, &self.object["status"]), Violation::Forbidden { action: "write-status", why })
+    }
+
+    fn stock_schedules(&self) -> bool {
+        self.call.context().mode != Mode::Replace && self.object["spec"]["suspend"] != true
+    }
+
+    fn is_finished(&self) -> bool {
+        let mut conditions = self.object["status"]["conditions"].as_array().into_iter().flatten();
+        conditions.any(|held| held["status"] == "True" && (held["type"] == "Complete" || held["type"] == "Failed"))
+    }
+}
+
+/// Only our own annotations, other than records, and the `others`.
+fn annotations(entries: &[Entry], others: &[&str]) -> Verdict {
+    let bytes = entries.iter().map(|entry| entry.key.len() + entry.value.len()).sum();
+    at_most(bytes, MOST_ANNOTATION_BYTES, "bytes of annotations")?;
+    let is_allowed = |key: &str| others.contains(&key) || (key.starts_with(names::PREFIX) && !names::RECORDS.contains(&key));
+    entries.iter().try_for_each(|entry| require(is_allowed(&entry.key), Violation::Annotation(excerpt(&entry.key))))
+}
+
+/// Whether the server would store the same for both: to it, absent and empty are one.
+fn is_same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Object(x), Value::Object(y)) => x.keys().chain(y.keys()).all(|key| is_same(&a[key], &b[key])),
+        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(a, b)| is_same(a, b)),
+        (Value::Null, other) | (other, Value::Null) => {
+            let is_empty = other.as_object().is_some_and(|it| it.is_empty()) || other.as_array().is_some_and(Vec::is_empty);
+            is_empty || other.is_null() || other == "" || other == 0
+        }
+        _ => a == b,
+    }
+}
+
+/// Whether the text can be an object's name, and so is safe in a URL.
+fn is_name(text: &str) -> bool {
+    let is_plain = |c: u8| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-' || c == b'.';
+    text.len() <= 253 && text.bytes().all(is_plain) && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+}
+
+fn require(holds: bool, violation: Violation) -> Verdict {
+    if holds { Ok(()) } else { Err(violation) }
+}
+
+fn at_most(count: usize, most: usize, what: &'static str) -> Verdict {
+    require(count <= most, Violation::TooMany { what, most })
+}
+
+fn foreign(action: &'static str, target: &str) -> Violation {
+    Violation::Foreign { action, target: excerpt(target) }
+}
+
+fn excerpt(text: &str) -> String {
+    text.chars().take(100).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,144 @@
+//! Which objects the core is asked about, and what it is shown of them.
+
+use std::collections::BTreeMap;
+
+use jobwright_wit::{
+    Answer, Child, Claim, Context, CronjobInput, Duty, Entry, Finding, Instant, JobInput, Mode, OrphanInput, Owner,
+    Parent, Phase, Pod, Question, Subject, names,
+};
+
+use crate::cache::{Cache, CachedPod, Workload};
+use crate::tasks::Task;
+use crate::{Call, Config, Kind, Plugins};
+
+/// Nothing means that the object is none of our business: the core never sees it, and nothing is written to it.
+pub fn duty(config: &Config, cache: &Cache, kind: Kind, uid: &str) -> Option<Duty> {
+    match kind {
+        Kind::Job => job_duty(config, cache, cache.jobs.get(uid)?),
+        Kind::CronJob => cronjob_duty(config, cache.cronjobs.get(uid)?),
+        Kind::Pod => orphan_duty(config, cache, cache.pods.get(uid)?),
+    }
+}
+
+fn job_duty(config: &Config, cache: &Cache, job: &Workload) -> Option<Duty> {
+    let manager = job.managed_by.as_deref().unwrap_or(names::MANAGED_BY_STOCK);
+    let layers = [Some(job), cache.cronjob_of(job).map(AsRef::as_ref)];
+    match (config.mode, manager) {
+        (Mode::OptIn | Mode::Replace, names::MANAGED_BY) | (Mode::Replace, names::MANAGED_BY_STOCK) => Some(Duty::Run),
+        (Mode::Replace, _) => job.has_ttl.then_some(Duty::Expire),
+        (_, names::MANAGED_BY_STOCK) => observed(config, layers.into_iter().flatten(), false),
+        _ => None,
+    }
+}
+
+fn cronjob_duty(config: &Config, cronjob: &Workload) -> Option<Duty> {
+    let handed_over = Entry::find(&cronjob.annotations, names::SCHEDULER) == Some(names::SCHEDULER_JOBWRIGHT);
+    match config.mode {
+        Mode::Replace => Some(Duty::Run),
+        Mode::OptIn if handed_over => Some(Duty::Run),
+        _ => observed(config, [cronjob].into_iter(), cronjob.managed_by.as_deref() == Some(names::MANAGED_BY)),
+    }
+}
+
+fn observed<'a>(config: &Config, layers: impl Iterator<Item = &'a Workload>, opted_in: bool) -> Option<Duty> {
+    let values = layers.map(|layer| Entry::find(&layer.annotations, names::RECORD_OPTION));
+    let wanted = values.chain([Entry::find(&config.defaults, "record")]).find_map(|value| value?.parse().ok());
+    wanted.unwrap_or(opted_in || config.mode == Mode::Observe).then_some(Duty::Observe)
+}
+
+fn orphan_duty(config: &Config, cache: &Cache, pod: &CachedPod) -> Option<Duty> {
+    let is_ours = match config.mode {
+        Mode::Replace => true,
+        Mode::OptIn => Entry::find(&pod.facts.annotations, names::MANAGED_POD).is_some(),
+        Mode::Observe => false,
+    };
+    (is_ours && pod.facts.tracked && cache.job_of(pod).is_none()).then_some(Duty::Run)
+}
+
+/// The call about a task's object, or why there can be none.
+pub fn call(config: &Config, cache: &Cache, plugins: &dyn Plugins, task: &Task, duty: Duty, now: Instant) -> Result<Call, String> {
+    let mut context = Context {
+        local_zone: config.local_zone.clone(),
+        defaults: config.defaults.clone(),
+        failures: task.failures.clone(),
+        answers: task.answers.clone(),
+        ..Context::new(now, config.mode, duty)
+    };
+    let (uid, gone) = (task.object.uid.as_str(), || "it is gone".to_owned());
+    let extensions = Vec::new();
+    Ok(match task.object.kind {
+        Kind::Job => {
+            let job = cache.jobs.get(uid).ok_or_else(gone)?;
+            let cronjob = cache.cronjob_of(job).map(AsRef::as_ref);
+            context.plugins = bound(plugins, job, cronjob);
+            let pods = if duty == Duty::Expire { Vec::new() } else { pods_of(cache, job)? };
+            let departed = task.departed_pods.iter().map(|(_, pod)| pod.clone()).collect();
+            Call::Job(JobInput { context, job: subject(job), parent: cronjob.map(parent), pods, departed, extensions })
+        }
+        Kind::CronJob => {
+            let cronjob = cache.cronjobs.get(uid).ok_or_else(gone)?;
+            context.plugins = bound(plugins, cronjob, None);
+            let jobs = cache.jobs.group(uid).filter(|job| job.object.namespace == cronjob.object.namespace);
+            let mut children: Vec<Child> = jobs.filter_map(|job| job.child.clone()).collect();
+            children.sort_by(|a, b| a.name.cmp(&b.name));
+            let departed = task.departed_jobs.iter().map(|(_, job)| job.clone()).collect();
+            Call::CronJob(CronjobInput { context, cronjob: subject(cronjob), children, departed, extensions })
+        }
+        Kind::Pod => {
+            let pod = cache.pods.get(uid).ok_or_else(gone)?;
+            let owner = pod.owner.clone().map(|owner| Owner { name: owner.name, uid: owner.uid });
+            if let Some(dead) = owner.as_ref().filter(|owner| cache.dead_jobs.contains(owner.uid.as_str())) {
+                context.answers.push(Answer { question: Question::Job(dead.name.clone()), finding: Finding::Absent });
+            }
+            Call::Orphan(OrphanInput { context, pod: pod.facts.clone(), owner, extensions })
+        }
+    })
+}
+
+fn subject(workload: &Workload) -> Subject {
+    Subject { object: workload.view.to_string(), record_room: workload.record_room, extensions: Vec::new() }
+}
+
+fn parent(cronjob: &Workload) -> Parent {
+    Parent {
+        name: cronjob.object.name.clone(),
+        uid: cronjob.object.uid.clone(),
+        annotations: cronjob.annotations.clone(),
+        last_scheduled: cronjob.last_scheduled,
+        extensions: Vec::new(),
+    }
+}
+
+fn bound(plugins: &dyn Plugins, own: &Workload, parent: Option<&Workload>) -> Vec<jobwright_wit::Plugin> {
+    let layers = || parent.into_iter().chain([own]);
+    let labels: BTreeMap<_, _> = layers().flat_map(|layer| layer.labels.clone()).collect();
+    let options = layers().flat_map(Workload::options).map(|entry| (entry.key.clone(), entry.value.clone()));
+    plugins.bound(&own.object, &labels, &options.collect())
+}
+
+pub fn selects(job: &Workload, pod: &CachedPod) -> bool {
+    job.object.namespace == *pod.namespace && job.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels))
+}
+
+fn pods_of(cache: &Cache, job: &Workload) -> Result<Vec<Pod>, String> {
+    let controlled = cache.pods.group(&job.object.uid).filter(|pod| *pod.namespace == job.object.namespace);
+    let controlled = controlled.map(|pod| (pod, if selects(job, pod) { Claim::Owned } else { Claim::Strayed }));
+    let unowned = cache.pods.group(&job.object.namespace).filter(|pod| pod.owner.is_none() && selects(job, pod));
+    let mut pods = Vec::new();
+    for (pod, claim) in controlled.chain(unowned.map(|pod| (pod, Claim::Unowned))) {
+        if let Some(error) = &pod.unreadable {
+            return Err(format!("pod {} cannot be read: {error}", pod.facts.name));
+        }
+        if claim != Claim::Owned || !is_spent(&pod.facts) {
+            pods.push(Pod { claim, ..pod.facts.clone() });
+        }
+    }
+    pods.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(pods)
+}
+
+/// Leaving these out keeps the cost of a call from growing with the work that is done.
+fn is_spent(pod: &Pod) -> bool {
+    let marked = pod.deletion.is_some() || Entry::find(&pod.annotations, names::STOPPED_POD).is_some();
+    pod.phase == Phase::Succeeded && !pod.tracked && !marked
+}

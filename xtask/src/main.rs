@@ -1,3 +1,43 @@
-//! Builds, tests and demonstrates Jobwright: `cargo xtask --help`.
+//! Builds, tests and demonstrates Jobwright, and installs what that takes.
 
-fn main() {}
+mod cache;
+mod component;
+mod conda;
+mod embedded;
+mod program;
+mod stamp;
+mod toolchain;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Builds, tests and demonstrates Jobwright")]
+enum Task {
+    /// Rebuild the embedded core, host/core.wasm.gz, if its source has changed
+    Core {
+        /// Change nothing; fail if the core is stale, or is not what the pinned toolchain builds
+        #[arg(long)]
+        check: bool,
+        /// Rebuild in any case, with the pinned toolchain
+        #[arg(long, conflicts_with = "check")]
+        pinned: bool,
+    },
+}
+
+fn main() -> ExitCode {
+    let done = match Task::parse() {
+        Task::Core { check: true, .. } => embedded::check(),
+        Task::Core { pinned: true, .. } => embedded::rebuild_pinned(),
+        Task::Core { .. } => embedded::refresh(),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

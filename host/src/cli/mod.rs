@@ -1,0 +1,83 @@
+//! The command line. Each subcommand is a module with its `Args` and a `run` function.
+
+mod completions;
+mod exit;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use exit::Exit;
+
+use crate::Problem;
+
+/// A Kubernetes Job and CronJob controller whose decisions are made by a sandboxed WebAssembly core
+#[derive(Parser)]
+#[command(name = "jobwright", version, after_help = exit::HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Completions(args) => completions::run(&args),
+        }
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let exit = match block_on(cli.command) {
+        Ok(exit) => exit,
+        Err(error) if is_closed_pipe(&error) => Exit::Success,
+        Err(error) => {
+            let _ = anstream::stderr().write_all(Problem::of(&error).render().as_bytes());
+            Exit::Error
+        }
+    };
+    exit.into()
+}
+
+/// The command's definition, named as it was called: kubectl runs `kubectl-jobwright` for `kubectl jobwright`.
+fn command() -> clap::Command {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-jobwright");
+    Cli::command().bin_name(if is_plugin { "kubectl jobwright" } else { "jobwright" })
+}
+
+/// The command itself runs on this thread, so it may compute without holding up the workers, which only do I/O.
+fn block_on(command: Command) -> anyhow::Result<Exit> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.context("cannot start threads")?;
+    let result = runtime.block_on(command.run());
+    // A credential plugin or a compilation that is still running must not delay the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// As with `jobwright … | head`. Sockets do not count: their errors are wrapped before they get here.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    kind.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind()) == Some(io::ErrorKind::BrokenPipe)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_flags_collide() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,12 @@
+//! Talking to the API server. Objects pass through as JSON text, so that no unknown field is lost.
+
+mod client;
+mod connection;
+mod error;
+mod list;
+mod watch;
+
+pub use client::{Cluster, Payload, with_query};
+pub use connection::Connection;
+pub use error::ApiError;
+pub use watch::{Change, follow};

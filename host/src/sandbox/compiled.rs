@@ -1,0 +1,53 @@
+//! A component of any world, ready to be called.
+
+use wasmtime::Store;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+use super::engine::{TICK, engine};
+use super::{Artifact, Fault, Limits, Meter};
+use crate::Problem;
+
+/// A compiled component that imports nothing. Clones share the code.
+#[derive(Clone)]
+pub struct Compiled(InstancePre<Meter>);
+
+impl Compiled {
+    /// Compiles, which takes long enough to keep off an async thread. Nothing is run.
+    pub fn new(artifact: &Artifact) -> Result<Self, Problem> {
+        let engine = engine()?;
+        let invalid = |error: wasmtime::Error| Problem::new(format!("the component is not valid: {error:#}"));
+        let component = Component::from_binary(engine, artifact.wasm()).map_err(invalid)?;
+        let instance = Linker::new(engine).instantiate_pre(&component).map_err(|error| {
+            match component.component_type().imports(engine).next() {
+                Some((name, _)) => Problem::new(format!("the component imports {name}, and may import nothing"))
+                    .help("build it for wasm32-unknown-unknown: the sandbox has no WASI"),
+                None => invalid(error),
+            }
+        })?;
+        Ok(Self(instance))
+    }
+
+    /// The names of what it exports, such as `jobwright:core/decide@0.1.0`.
+    pub fn exports(&self) -> Vec<String> {
+        self.0.component().component_type().exports(self.0.engine()).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// What a world's generated `…Pre::new` takes.
+    pub fn instance_pre(&self) -> InstancePre<Meter> {
+        self.0.clone()
+    }
+
+    /// Runs `call` in a store of its own, where it makes its instance. Nothing outlives the call.
+    pub fn run<T>(
+        &self,
+        limits: Limits,
+        call: impl FnOnce(&mut Store<Meter>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let mut store = Store::new(self.0.engine(), Meter { memory: limits.memory });
+        store.limiter(|meter| meter);
+        store.set_fuel(limits.fuel)?;
+        store.set_hostcall_fuel(limits.output);
+        store.set_epoch_deadline(limits.time.as_secs() / TICK.as_secs() + 1);
+        Ok(call(&mut store)?)
+    }
+}

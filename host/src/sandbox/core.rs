@@ -1,0 +1,105 @@
+//! The core, run by wasmtime.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+use jobwright_driver::{Call, Core, CoreError, ObjectRef};
+use jobwright_wit::{Decision, ExplainInput};
+
+use super::{Artifact, Compiled, Digest, Limits, Provenance, v0_1, weight};
+use crate::Problem;
+
+const INTERFACE: &str = "jobwright:core/decide@";
+/// An error's text ends up in an event and a log line.
+const MAX_ERROR_CHARS: usize = 512;
+
+/// A compiled core. Each call gets a fresh instance, so clones may be used from any thread.
+#[derive(Clone)]
+pub struct WasmCore(Arc<Loaded>);
+
+struct Loaded {
+    digest: Digest,
+    provenance: Provenance,
+    compiled: Compiled,
+    interface: String,
+    bindings: Bindings,
+}
+
+/// One case for each released version of the interface. None is ever removed.
+enum Bindings {
+    V0_1(v0_1::Bindings),
+}
+
+impl WasmCore {
+    pub fn embedded() -> anyhow::Result<Self> {
+        Self::compile(&Artifact::embedded_core()?).context("the embedded core")
+    }
+
+    pub fn from_file(path: &Path) -> anyhow::Result<Self> {
+        Self::compile(&Artifact::read(path)?).with_context(|| path.display().to_string())
+    }
+
+    /// Checks that the component imports nothing and implements a known version of the interface.
+    pub fn compile(artifact: &Artifact) -> Result<Self, Problem> {
+        let compiled = Compiled::new(artifact)?;
+        let exports = compiled.exports();
+        let Some(interface) = exports.iter().find_map(|name| name.strip_prefix(INTERFACE)) else {
+            return Err(Problem::new(format!("the component is not a core: it does not export {INTERFACE}…"))
+                .help("build it for the world in wit/core.wit"));
+        };
+        let bindings = match interface.split('.').collect::<Vec<_>>()[..] {
+            ["0", "1", _] => v0_1::Bindings::new(&compiled).map(Bindings::V0_1),
+            _ => {
+                return Err(Problem::new(format!("the core is for interface {interface}, and this host knows 0.1"))
+                    .help("upgrade the jobwright binary first"));
+            }
+        };
+        let bindings = bindings.map_err(|error| {
+            Problem::new(format!("the core does not match interface {interface}: {error:#}"))
+                .help("rebuild it against an unchanged wit/core.wit")
+        })?;
+        let (digest, provenance) = (artifact.digest().clone(), artifact.provenance().clone());
+        Ok(Self(Arc::new(Loaded { digest, provenance, compiled, interface: interface.into(), bindings })))
+    }
+
+    pub fn digest(&self) -> &Digest {
+        &self.0.digest
+    }
+
+    pub fn provenance(&self) -> &Provenance {
+        &self.0.provenance
+    }
+
+    /// The version of the interface that it was built for.
+    pub fn interface(&self) -> &str {
+        &self.0.interface
+    }
+
+    /// [`Core::decide`], without the need for exclusive access.
+    pub fn call(&self, call: &Call) -> Result<Decision, CoreError> {
+        let result = self.0.compiled.run(Limits::for_input(weight(call)), |store| match &self.0.bindings {
+            Bindings::V0_1(bindings) => bindings.decide(store, call),
+        });
+        result?.map_err(rejected)
+    }
+}
+
+impl Core for WasmCore {
+    fn decide(&mut self, _: &ObjectRef, call: &Call) -> Result<Decision, CoreError> {
+        self.call(call)
+    }
+
+    fn explain(&mut self, input: &ExplainInput) -> Result<String, CoreError> {
+        // Nothing waits for an explanation, so it gets the limits of a larger input.
+        let bytes = (1 << 20) + input.query.len() + input.objects.iter().map(String::len).sum::<usize>();
+        let result = self.0.compiled.run(Limits::for_input(bytes), |store| match &self.0.bindings {
+            Bindings::V0_1(bindings) => bindings.explain(store, input),
+        });
+        result?.map_err(rejected)
+    }
+}
+
+fn rejected(reason: String) -> CoreError {
+    CoreError::Rejected(reason.chars().take(MAX_ERROR_CHARS).collect())
+}

@@ -1,0 +1,56 @@
+//! The one wasmtime engine of the process.
+
+use std::sync::LazyLock;
+use std::thread;
+use std::time::Duration;
+
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
+
+use crate::Problem;
+
+/// How often the engine's epoch advances. Counting ticks, not time, spares a call that was merely paused.
+pub(super) const TICK: Duration = Duration::from_secs(1);
+/// The most that one linear memory may ever be given.
+pub(super) const MAX_MEMORY: usize = 2 << 30;
+
+pub(super) fn engine() -> Result<&'static Engine, Problem> {
+    static ENGINE: LazyLock<Result<Engine, Problem>> = LazyLock::new(|| {
+        start().map_err(|error| Problem::new(format!("cannot start the WebAssembly runtime: {error:#}")))
+    });
+    ENGINE.as_ref().map_err(Clone::clone)
+}
+
+fn start() -> anyhow::Result<Engine> {
+    let mut config = Config::new();
+    config.consume_fuel(true).epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+    // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
+    config.strategy(if cfg!(target_arch = "x86_64") { Strategy::Winch } else { Strategy::Cranelift });
+
+    // The pool reserves much address space, which `ulimit -v` or a small kernel may deny.
+    let engine = Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))?;
+    let ticked = engine.clone();
+    thread::Builder::new().name("epoch".into()).spawn(move || {
+        loop {
+            thread::sleep(TICK);
+            ticked.increment_epoch();
+        }
+    })?;
+    Ok(engine)
+}
+
+fn pool() -> InstanceAllocationStrategy {
+    // A thread makes one call at a time, and the controller makes calls from two.
+    let calls = thread::available_parallelism().map_or(1, |cpus| cpus.get().min(256) as u32) + 32;
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(calls)
+        .total_memories(calls)
+        .max_memories_per_component(1)
+        .max_memory_size(MAX_MEMORY)
+        .total_core_instances(calls * 8)
+        .max_core_instances_per_component(8)
+        .total_tables(calls * 4)
+        .max_tables_per_component(4)
+        // Clearing a few pages is cheaper than handing them back to the kernel and faulting them in again.
+        .table_keep_resident(64 << 10);
+    InstanceAllocationStrategy::Pooling(pool)
+}

@@ -1,0 +1,145 @@
+//! One version of a stored object.
+
+use std::{cell::OnceCell, fmt, rc::Rc};
+
+use jobwright_driver::Resource;
+use jobwright_wit::Instant;
+use serde_json::Value;
+
+use crate::clock;
+
+/// Where an object lives. Nodes have an empty namespace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub resource: Resource,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(resource: Resource, namespace: &str, name: &str) -> Self {
+        let namespace = if resource == Resource::Nodes { "" } else { namespace };
+        Self { resource, namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self.resource {
+            Resource::Pods => "Pod",
+            Resource::Jobs => "Job",
+            Resource::CronJobs => "CronJob",
+            Resource::Events => "Event",
+            Resource::ConfigMaps => "ConfigMap",
+            Resource::Nodes => "Node",
+        }
+    }
+
+    pub fn api_version(&self) -> &'static str {
+        if matches!(self.resource, Resource::Jobs | Resource::CronJobs) { "batch/v1" } else { "v1" }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.kind(), self.name)
+    }
+}
+
+/// It never changes, so watchers, caches and the history can all share it.
+#[derive(Debug)]
+pub struct Object {
+    pub key: Key,
+    pub uid: String,
+    pub value: Value,
+    text: OnceCell<Rc<str>>,
+}
+
+impl Object {
+    pub(super) fn new(key: Key, value: Value) -> Rc<Self> {
+        let uid = text(&value["metadata"]["uid"]).to_owned();
+        Rc::new(Self { key, uid, value, text: OnceCell::new() })
+    }
+
+    /// The object as it goes over the wire.
+    pub fn json(&self) -> &Rc<str> {
+        self.text.get_or_init(|| serde_json::to_string(&self.value).unwrap_or_default().into())
+    }
+
+    pub fn metadata(&self) -> &Value {
+        &self.value["metadata"]
+    }
+
+    pub fn spec(&self) -> &Value {
+        &self.value["spec"]
+    }
+
+    pub fn status(&self) -> &Value {
+        &self.value["status"]
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata()["annotations"][key].as_str()
+    }
+
+    pub fn has_finalizer(&self, finalizer: &str) -> bool {
+        items(&self.metadata()["finalizers"]).iter().any(|held| held == finalizer)
+    }
+
+    /// The end of its grace period, if it is being deleted.
+    pub fn deletion(&self) -> Option<Instant> {
+        clock::read(&self.metadata()["deletionTimestamp"])
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        !self.metadata()["deletionTimestamp"].is_null()
+    }
+
+    pub fn owner_references(&self) -> &[Value] {
+        items(&self.metadata()["ownerReferences"])
+    }
+
+    pub fn owner_uids(&self) -> impl Iterator<Item = &str> {
+        self.owner_references().iter().map(|owner| text(&owner["uid"]))
+    }
+
+    /// Its owner reference with `controller: true`.
+    pub fn controller(&self) -> Option<&Value> {
+        self.owner_references().iter().find(|owner| owner["controller"] == true)
+    }
+
+    pub fn controller_uid(&self) -> Option<&str> {
+        self.controller().map(|owner| text(&owner["uid"]))
+    }
+
+    /// Its condition of this type, if that is True.
+    pub fn condition(&self, kind: &str) -> Option<&Value> {
+        items(&self.status()["conditions"]).iter().find(|held| held["type"] == kind && held["status"] == "True")
+    }
+
+    /// Whether it is a Job that is `Complete` or `Failed`.
+    pub fn is_finished(&self) -> bool {
+        self.condition("Complete").is_some() || self.condition("Failed").is_some()
+    }
+
+    pub fn phase(&self) -> &str {
+        text(&self.status()["phase"])
+    }
+
+    /// Whether it is a pod that has succeeded or failed.
+    pub fn is_terminal(&self) -> bool {
+        matches!(self.phase(), "Succeeded" | "Failed")
+    }
+
+    pub fn node(&self) -> Option<&str> {
+        self.spec()["nodeName"].as_str().filter(|node| !node.is_empty())
+    }
+}
+
+/// A string field, empty if absent.
+pub fn text(field: &Value) -> &str {
+    field.as_str().unwrap_or_default()
+}
+
+/// A list field, empty if absent.
+pub fn items(field: &Value) -> &[Value] {
+    field.as_array().map_or(&[], Vec::as_slice)
+}

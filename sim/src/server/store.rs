@@ -1,0 +1,126 @@
+//! What etcd is to a real server: objects, a version counter, and the log of changes that watches follow.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    rc::Rc,
+};
+
+use jobwright_driver::Resource;
+use serde_json::Value;
+
+use super::{Key, Object};
+
+/// One write.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Absent when the object is new.
+    pub before: Option<Rc<Object>>,
+    /// After a removal, the last stored state under the removal's version, as a watch reports it.
+    pub object: Rc<Object>,
+    pub removed: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Store {
+    version: u64,
+    objects: BTreeMap<Key, Rc<Object>>,
+    by_uid: HashMap<String, Rc<Object>>,
+    /// By UID, the objects that name it as an owner, and the events about it.
+    referrers: HashMap<String, BTreeSet<Key>>,
+    changes: VecDeque<Change>,
+}
+
+impl Store {
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Rc<Object>> {
+        self.objects.get(key)
+    }
+
+    pub fn by_uid(&self, uid: &str) -> Option<&Rc<Object>> {
+        self.by_uid.get(uid)
+    }
+
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Rc<Object>> {
+        self.objects.values()
+    }
+
+    /// In order of namespace and name.
+    pub fn list(&self, resource: Resource) -> impl Iterator<Item = &Rc<Object>> {
+        let from_first = self.objects.range(Key::new(resource, "", "")..);
+        from_first.map(|(_, object)| object).take_while(move |object| object.key.resource == resource)
+    }
+
+    pub fn dependents(&self, owner: &str) -> impl Iterator<Item = &Rc<Object>> {
+        self.referring_to(owner).filter(|object| object.key.resource != Resource::Events)
+    }
+
+    pub fn events_about(&self, uid: &str) -> impl Iterator<Item = &Rc<Object>> {
+        self.referring_to(uid).filter(|object| object.key.resource == Resource::Events)
+    }
+
+    fn referring_to(&self, uid: &str) -> impl Iterator<Item = &Rc<Object>> {
+        self.referrers.get(uid).into_iter().flatten().filter_map(|key| self.objects.get(key))
+    }
+
+    pub(super) fn next_change(&mut self) -> Option<Change> {
+        self.changes.pop_front()
+    }
+
+    pub(super) fn put(&mut self, key: Key, value: Value) -> Rc<Object> {
+        let object = self.versioned(key, value);
+        let before = self.objects.insert(object.key.clone(), object.clone());
+        self.by_uid.insert(object.uid.clone(), object.clone());
+        if !before.as_deref().is_some_and(|before| referents(before).eq(referents(&object))) {
+            if let Some(before) = &before {
+                self.unlink(before);
+            }
+            for uid in referents(&object) {
+                self.referrers.entry(uid.into()).or_default().insert(object.key.clone());
+            }
+        }
+        self.changes.push_back(Change { before, object: object.clone(), removed: false });
+        object
+    }
+
+    pub(super) fn remove(&mut self, stored: &Rc<Object>) -> Rc<Object> {
+        self.forget(stored);
+        let object = self.versioned(stored.key.clone(), stored.value.clone());
+        self.changes.push_back(Change { before: Some(stored.clone()), object: object.clone(), removed: true });
+        object
+    }
+
+    /// Removes an object without telling any watcher.
+    pub(super) fn forget(&mut self, stored: &Object) {
+        self.objects.remove(&stored.key);
+        self.by_uid.remove(&stored.uid);
+        self.unlink(stored);
+    }
+
+    fn versioned(&mut self, key: Key, mut value: Value) -> Rc<Object> {
+        self.version += 1;
+        value["metadata"]["resourceVersion"] = self.version.to_string().into();
+        Object::new(key, value)
+    }
+
+    fn unlink(&mut self, object: &Object) {
+        for uid in referents(object) {
+            if let Some(keys) = self.referrers.get_mut(uid) {
+                keys.remove(&object.key);
+                if keys.is_empty() {
+                    self.referrers.remove(uid);
+                }
+            }
+        }
+    }
+}
+
+fn referents(object: &Object) -> impl Iterator<Item = &str> {
+    object.owner_uids().chain(object.value["involvedObject"]["uid"].as_str())
+}

@@ -1,0 +1,63 @@
+//! The API server's own account of who asked for what.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+/// One request, and how it ended.
+#[derive(Clone, Debug)]
+pub struct AuditEntry {
+    pub user: String,
+    pub verb: String,
+    pub resource: String,
+    pub subresource: String,
+    pub namespace: String,
+    pub name: String,
+    pub code: u64,
+    /// Why it was refused.
+    pub message: String,
+}
+
+impl AuditEntry {
+    pub fn is_write(&self) -> bool {
+        !["get", "list", "watch"].contains(&self.verb.as_str())
+    }
+
+    pub fn is_invalid_status(&self) -> bool {
+        self.subresource == "status" && self.code == 422
+    }
+}
+
+/// Logs every request, except those of `unlogged` users and of the server itself.
+pub(crate) fn policy(unlogged: &[&str]) -> Value {
+    json!({
+        "apiVersion": "audit.k8s.io/v1",
+        "kind": "Policy",
+        "omitStages": ["RequestReceived", "ResponseStarted"],
+        "rules": [
+            {"level": "None", "users": ["system:apiserver"]},
+            {"level": "None", "users": unlogged},
+            {"level": "Metadata"},
+        ],
+    })
+}
+
+pub(crate) fn read(log: &Path) -> Result<Vec<AuditEntry>> {
+    let log = fs::read_to_string(log).with_context(|| format!("cannot read {}", log.display()))?;
+    // A line may be cut short, because it is being written or because the server was killed.
+    let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    Ok(events
+        .map(|event| AuditEntry {
+            user: text(&event["user"]["username"]),
+            verb: text(&event["verb"]),
+            resource: text(&event["objectRef"]["resource"]),
+            subresource: text(&event["objectRef"]["subresource"]),
+            namespace: text(&event["objectRef"]["namespace"]),
+            name: text(&event["objectRef"]["name"]),
+            code: event["responseStatus"]["code"].as_u64().unwrap_or_default(),
+            message: text(&event["responseStatus"]["message"]),
+        })
+        .collect())
+}

@@ -1,0 +1,189 @@
+//! A real etcd and kube-apiserver on loopback, and the controllers that can be run against them.
+
+use std::{
+    path::PathBuf,
+    process::Command,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use crate::{
+    api::{Api, meta},
+    audit::{self, AuditEntry},
+    credentials::{ADMIN, COLLECTORS, Credentials, JOBWRIGHT, STOCK, free_port},
+    process::{Process, Scratch},
+    programs,
+    wait::eventually,
+};
+
+/// Dropping it ends its servers and removes their files.
+pub struct ControlPlane {
+    /// The whole cluster, as its administrator.
+    pub api: Api,
+    pub credentials: Credentials,
+    api_server: Mutex<Option<Process>>,
+    _etcd: Process,
+    etcd_url: String,
+    serial: AtomicU32,
+    scratch: Scratch,
+}
+
+impl ControlPlane {
+    /// Starts the two servers, with RBAC and an audit log, and no controller.
+    pub async fn start() -> Result<Self> {
+        let (scratch, credentials) = (Scratch::new()?, Credentials::new()?);
+        scratch.write("server.crt", credentials.key.cert.pem())?;
+        scratch.write("server.key", credentials.key.signing_key.serialize_pem())?;
+        scratch.write("tokens.csv", credentials.token_file())?;
+        scratch.write("audit-policy.json", audit::policy(&[ADMIN, COLLECTORS]).to_string())?;
+
+        let [etcd_url, peer_url] = [free_port()?, free_port()?].map(|port| format!("http://127.0.0.1:{port}"));
+        let mut etcd = go_program("etcd", &scratch)?;
+        etcd.args(["--data-dir=etcd", "--unsafe-no-fsync", "--listen-peer-urls", &peer_url]);
+        etcd.args(["--listen-client-urls", &etcd_url, "--advertise-client-urls", &etcd_url]);
+        let plane = Self {
+            api: credentials.connect(ADMIN).await?,
+            credentials,
+            api_server: Mutex::new(None),
+            _etcd: Process::spawn(&mut etcd, scratch.path().join("etcd.log"))?,
+            etcd_url,
+            serial: AtomicU32::new(1),
+            scratch,
+        };
+        plane.start_api_server().await.with_context(|| format!("etcd printed:\n{}", plane._etcd.last_words()))?;
+        plane.api.create_yaml(include_str!("controller-role.yaml")).await?;
+        Ok(plane)
+    }
+
+    /// Kills the API server. Its data and its port stay.
+    pub async fn stop_api_server(&self) {
+        *self.api_server.lock().await = None;
+    }
+
+    /// Starts the API server, after killing the one that runs, and waits until it is ready.
+    pub async fn start_api_server(&self) -> Result<()> {
+        let mut slot = self.api_server.lock().await;
+        *slot = None;
+        let mut command = go_program("kube-apiserver", &self.scratch)?;
+        command.args([format!("--etcd-servers={}", self.etcd_url), format!("--secure-port={}", self.credentials.port)]);
+        command.args([
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--permit-address-sharing",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.0.0.0/24",
+            "--tls-cert-file=server.crt",
+            "--tls-private-key-file=server.key",
+            "--token-auth-file=tokens.csv",
+            "--authorization-mode=RBAC",
+            "--service-account-key-file=server.crt",
+            "--service-account-signing-key-file=server.key",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+            "--kubelet-preferred-address-types=InternalIP",
+            "--enable-priority-and-fairness=false",
+            "--audit-policy-file=audit-policy.json",
+            "--audit-log-path=audit.log",
+            "--audit-log-maxsize=10000",
+        ]);
+        let server = slot.insert(self.spawn(&mut command)?);
+        eventually("kube-apiserver to be ready", async || {
+            server.check_running()?;
+            Ok(self.api.read_text("/readyz").await.ok().map(drop))
+        })
+        .await
+    }
+
+    /// Starts the controllers that any cluster has: garbage collection, quotas, and the `view` role's rules.
+    pub fn start_collectors(&self) -> Result<Process> {
+        let controllers = "garbage-collector-controller,pod-garbage-collector-controller,\
+                           resourcequota-controller,clusterrole-aggregation-controller";
+        self.start_controller_manager(COLLECTORS, controllers)
+    }
+
+    /// Starts the stock Job, CronJob and TTL controllers.
+    pub fn start_stock(&self) -> Result<Process> {
+        self.start_controller_manager(STOCK, "job-controller,cronjob-controller,ttl-after-finished-controller")
+    }
+
+    fn start_controller_manager(&self, user: &str, controllers: &str) -> Result<Process> {
+        let mut command = go_program("kube-controller-manager", &self.scratch).context(
+            "the garbage collectors and the stock controllers need kube-controller-manager, which the envtest \
+             archives lack; conda-forge's kubernetes-server has it",
+        )?;
+        command.arg("--kubeconfig").arg(self.kubeconfig(user)?).arg(format!("--controllers={controllers}"));
+        command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000"]);
+        self.spawn(&mut command)
+    }
+
+    /// Starts `jobwright run` with these arguments, as the user [`JOBWRIGHT`].
+    pub fn start_jobwright(&self, arguments: &[&str]) -> Result<Process> {
+        let mut command = programs::jobwright()?;
+        command.arg("run").arg("--kubeconfig").arg(self.kubeconfig(JOBWRIGHT)?).args(arguments);
+        self.spawn(&mut command)
+    }
+
+    /// Starts any program, with its output among the control plane's files.
+    pub fn spawn(&self, command: &mut Command) -> Result<Process> {
+        Process::spawn(command, self.scratch.path().join(format!("process-{}.log", self.next())))
+    }
+
+    /// Creates a namespace whose name starts with `label`, and gives the administrator's client for it.
+    pub async fn namespace(&self, label: &str) -> Result<Api> {
+        let label = label.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let name = format!("{}-{}", label[..label.len().min(50)].trim_matches('-'), self.next());
+        self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).await?;
+        Ok(self.api.within(&name))
+    }
+
+    /// The kubeconfig of one of the users in [`crate::credentials`].
+    pub fn kubeconfig(&self, user: &str) -> Result<PathBuf> {
+        self.write_kubeconfig(&self.credentials.kubeconfig(&self.credentials.token(user)))
+    }
+
+    pub fn write_kubeconfig(&self, kubeconfig: &Value) -> Result<PathBuf> {
+        self.scratch.write(&format!("kubeconfig-{}", self.next()), kubeconfig.to_string())
+    }
+
+    /// The kubeconfig of a new service account that has a ClusterRole's rights in one namespace, and no others.
+    /// The audit log knows it as `system:serviceaccount:NAMESPACE:ROLE`.
+    pub async fn kubeconfig_with_role(&self, namespace: &Api, role: &str) -> Result<PathBuf> {
+        // An aggregated role, such as `view`, has no rules until its controller has run.
+        self.api.wait_for("clusterroles", role, |role| role["rules"][0].is_object()).await?;
+        let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": role}});
+        let account = namespace.create(&account).await?;
+        let binding = json!({
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "kind": "RoleBinding",
+            "metadata": {"name": role},
+            "roleRef": {"kind": "ClusterRole", "name": role},
+            "subjects": [{"kind": "ServiceAccount", "name": role, "namespace": meta(&account, "namespace")}],
+        });
+        namespace.create(&binding).await?;
+        let request = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}});
+        let granted = namespace.post("serviceaccounts", &format!("{role}/token"), &request).await?;
+        let mut kubeconfig = self.credentials.kubeconfig(granted["status"]["token"].as_str().unwrap_or_default());
+        kubeconfig["contexts"][0]["context"]["namespace"] = namespace.namespace().into();
+        self.write_kubeconfig(&kubeconfig)
+    }
+
+    /// The requests so far of everyone but the administrator and the collectors.
+    pub fn audit(&self) -> Result<Vec<AuditEntry>> {
+        audit::read(&self.scratch.path().join("audit.log"))
+    }
+
+    fn next(&self) -> u32 {
+        self.serial.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
+fn go_program(name: &str, scratch: &Scratch) -> Result<Command> {
+    let mut command = Command::new(std::path::absolute(programs::kubernetes(name)?)?);
+    // A lazier garbage collector trades memory for CPU, which the tests are short of.
+    command.current_dir(scratch.path()).env_clear().env("GOGC", "300").env("TZ", "UTC");
+    Ok(command)
+}

@@ -46,7 +46,9 @@ impl Resource {
 pub enum WatchEvent<'a> {
     ListBegan,
     Listed(&'a str),
-    ListEnded { resource_version: &'a str },
+    ListEnded {
+        resource_version: &'a str,
+    },
     /// The object was added or modified.
     Applied(&'a str),
     Deleted(&'a str),
@@ -69,7 +71,9 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verb {
     Get,
-    List { field_selector: String },
+    List {
+        field_selector: String,
+    },
     Create(Value),
     Patch(PatchKind, Value),
     /// A merge patch of the `status` subresource, with `metadata.resourceVersion`.
@@ -77,7 +81,12 @@ pub enum Verb {
     /// The body is a `DeleteOptions`.
     Delete(Value),
     /// The `log` subresource of a pod. The sender gives up after [`crate::kept_logs::TIMEOUT_MS`].
-    Logs { container: String, previous: bool, tail_lines: u32, limit_bytes: u32 },
+    Logs {
+        container: String,
+        previous: bool,
+        tail_lines: u32,
+        limit_bytes: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -40,12 +40,17 @@ impl Archive {
         let (mut steps, name, owner): (VecDeque<_>, _, _) = match action {
             Action::SaveLogs(save) => {
                 let pod = &cache.pods.get(&save.uid)?.facts.name;
-                let fetch = |source: &LogSource| Step::Fetch { pod: pod.clone(), source: source.clone(), lines: save.lines };
+                let fetch =
+                    |source: &LogSource| Step::Fetch { pod: pod.clone(), source: source.clone(), lines: save.lines };
                 (save.sources.iter().map(fetch).collect(), own, &job.object)
             }
             Action::ShelveLogs(shelf) => {
                 let cronjob = &cache.cronjob_of(job)?.object;
-                ([Step::Copy { from: own }].into(), kept_logs::shelf_config_map(&cronjob.name, &cronjob.uid, *shelf), cronjob)
+                (
+                    [Step::Copy { from: own }].into(),
+                    kept_logs::shelf_config_map(&cronjob.name, &cronjob.uid, *shelf),
+                    cronjob,
+                )
             }
             _ => return None,
         };
@@ -58,7 +63,11 @@ impl Archive {
         Some(match self.steps.front()? {
             Step::Fetch { pod, source, lines } => {
                 let LogSource { container, previous } = source.clone();
-                Draft::new(Resource::Pods, pod, Verb::Logs { container, previous, tail_lines: *lines, limit_bytes: FETCH_LIMIT })
+                Draft::new(
+                    Resource::Pods,
+                    pod,
+                    Verb::Logs { container, previous, tail_lines: *lines, limit_bytes: FETCH_LIMIT },
+                )
             }
             Step::Copy { from } => Draft::new(Resource::ConfigMaps, from, Verb::Get),
             Step::Read if self.logs.is_empty() => return None,
@@ -77,8 +86,11 @@ impl Archive {
             }
             // A node that does not answer for one container will not for the next.
             (Some(Step::Fetch { .. }), Reply::Lost(_)) => self.steps.retain(|step| !matches!(step, Step::Fetch { .. })),
-            (Some(Step::Fetch { .. }), _) | (Some(Step::Copy { .. } | Step::Read), Reply::Refused(Refusal { code: 404, .. })) => {}
-            (Some(Step::Copy { .. }), Reply::Done(body)) => self.logs = contents(&serde_json::from_str(&body).unwrap_or_default()),
+            (Some(Step::Fetch { .. }), _)
+            | (Some(Step::Copy { .. } | Step::Read), Reply::Refused(Refusal { code: 404, .. })) => {}
+            (Some(Step::Copy { .. }), Reply::Done(body)) => {
+                self.logs = contents(&serde_json::from_str(&body).unwrap_or_default())
+            }
             (Some(Step::Read), Reply::Done(body)) => self.take_in(serde_json::from_str(&body).unwrap_or_default())?,
             (_, Reply::Done(_)) => {}
             (_, Reply::Refused(refusal)) => return Err(refusal),
@@ -89,10 +101,15 @@ impl Archive {
 
     fn take_in(&mut self, existing: Value) -> Result<(), Refusal> {
         if existing["metadata"]["ownerReferences"][0]["uid"] != self.owner.uid {
-            return Err(Refusal::new(409, "AlreadyExists", format!("ConfigMap {} belongs to something else", self.name)));
+            return Err(Refusal::new(
+                409,
+                "AlreadyExists",
+                format!("ConfigMap {} belongs to something else", self.name),
+            ));
         }
         if self.owner.kind == crate::Kind::Job {
-            let earlier = contents(&existing).into_iter().filter(|(old, _)| self.logs.iter().all(|(new, _)| new.key != old.key));
+            let earlier =
+                contents(&existing).into_iter().filter(|(old, _)| self.logs.iter().all(|(new, _)| new.key != old.key));
             self.logs = earlier.collect::<Vec<_>>().into_iter().chain(self.logs.drain(..)).collect();
         }
         self.existing = Some(existing);
@@ -102,10 +119,13 @@ impl Archive {
     fn write(&self) -> Verb {
         let mut logs: Vec<_> = self.logs.iter().collect();
         // The first failure and the latest ones tell the most.
-        while logs.len() > 2 && logs.iter().map(|(log, text)| 4 * log.key.len() + text.len()).sum::<usize>() > CONFIG_MAP_LIMIT {
+        while logs.len() > 2
+            && logs.iter().map(|(log, text)| 4 * log.key.len() + text.len()).sum::<usize>() > CONFIG_MAP_LIMIT
+        {
             logs.remove(1);
         }
-        let index = Index { version: 1, job: self.job.clone(), logs: logs.iter().map(|(log, _)| log.clone()).collect() };
+        let index =
+            Index { version: 1, job: self.job.clone(), logs: logs.iter().map(|(log, _)| log.clone()).collect() };
         let mut metadata = json!({"annotations": {INDEX: json!(index).to_string()}});
         let mut data: Map<_, _> = logs.iter().map(|(log, text)| (log.key.clone(), text.as_str().into())).collect();
         let Some(existing) = &self.existing else {

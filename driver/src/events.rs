@@ -57,7 +57,8 @@ impl Events {
             return false;
         }
         series.count += 1;
-        let bucket = self.buckets.entry(hash(&[&object.uid, &event.reason])).get_or_insert(Bucket::new(PER_SECOND, BURST));
+        let bucket =
+            self.buckets.entry(hash(&[&object.uid, &event.reason])).get_or_insert(Bucket::new(PER_SECOND, BURST));
         if !series.queued && bucket.ready_at(now) <= now && self.queue.len() < QUEUE_LIMIT {
             bucket.take(now);
             series.queued = true;

@@ -56,7 +56,14 @@ fn orphan_duty(config: &Config, cache: &Cache, pod: &CachedPod) -> Option<Duty> 
 }
 
 /// The call about a task's object, or why there can be none.
-pub fn call(config: &Config, cache: &Cache, plugins: &dyn Plugins, task: &Task, duty: Duty, now: Instant) -> Result<Call, String> {
+pub fn call(
+    config: &Config,
+    cache: &Cache,
+    plugins: &dyn Plugins,
+    task: &Task,
+    duty: Duty,
+    now: Instant,
+) -> Result<Call, String> {
     let mut context = Context {
         local_zone: config.local_zone.clone(),
         defaults: config.defaults.clone(),
@@ -117,7 +124,8 @@ fn bound(plugins: &dyn Plugins, own: &Workload, parent: Option<&Workload>) -> Ve
 }
 
 pub fn selects(job: &Workload, pod: &CachedPod) -> bool {
-    job.object.namespace == *pod.namespace && job.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels))
+    job.object.namespace == *pod.namespace
+        && job.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels))
 }
 
 fn pods_of(cache: &Cache, job: &Workload) -> Result<Vec<Pod>, String> {

@@ -68,7 +68,8 @@ impl Task {
     /// Something has changed. If the plan is only waiting to tidy up, a fresh one may save it the trouble.
     pub fn touch(&mut self) {
         self.dirty = true;
-        if let Some(pass) = self.pass.as_mut().filter(|pass| pass.urgency == Urgency::Cosmetic && pass.outstanding == 0) {
+        if let Some(pass) = self.pass.as_mut().filter(|pass| pass.urgency == Urgency::Cosmetic && pass.outstanding == 0)
+        {
             pass.supersede();
         }
     }
@@ -157,7 +158,9 @@ impl Tasks {
     }
 
     pub fn remove(&mut self, uid: &str) {
-        for (queue, place) in self.queues.iter_mut().zip(self.tasks.remove(uid).map(|task| task.places).unwrap_or_default()) {
+        for (queue, place) in
+            self.queues.iter_mut().zip(self.tasks.remove(uid).map(|task| task.places).unwrap_or_default())
+        {
             place.and_then(|place| queue.remove(&place));
         }
         self.unsettled.remove(uid);
@@ -178,7 +181,8 @@ impl Tasks {
         let sending = task.pass.as_ref().filter(|pass| pass.can_send());
         let ranks = [
             // A deadline or a slot goes before the changes that are waiting.
-            (is_free && held_until.is_none()).then(|| if is_due { 0 } else { task.places[READY].map_or(1, |place| place.0) }),
+            (is_free && held_until.is_none())
+                .then(|| if is_due { 0 } else { task.places[READY].map_or(1, |place| place.0) }),
             [task.wake, task.retry_at, held_until].into_iter().flatten().min(),
             sending.map(|pass| *task.waiting_since.get_or_insert(now) + handicap(pass.urgency)),
         ];

@@ -5,7 +5,11 @@
 
 pub mod cli;
 pub mod cluster;
+pub mod controller;
+pub mod cores;
+pub mod plugins;
 mod problem;
+mod report;
 pub mod sandbox;
 pub mod terminal;
 

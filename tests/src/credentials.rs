@@ -49,8 +49,12 @@ impl Credentials {
     }
 
     pub(crate) fn token_file(&self) -> String {
-        let users =
-            [(ADMIN, "system:masters"), (STOCK, "system:masters"), (COLLECTORS, "system:masters"), (JOBWRIGHT, "users")];
+        let users = [
+            (ADMIN, "system:masters"),
+            (STOCK, "system:masters"),
+            (COLLECTORS, "system:masters"),
+            (JOBWRIGHT, "users"),
+        ];
         users.map(|(user, group)| format!("{},{user},{user},{group}\n", self.token(user))).concat()
     }
 

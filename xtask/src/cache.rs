@@ -34,8 +34,7 @@ impl Cache {
 
     /// The folder of a tool, which `install` creates if need be. What an interrupted attempt left is discarded.
     pub fn ensure(&self, name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let cannot_write =
-            || format!("cannot write to {}\n  help: set XDG_CACHE_HOME", self.0.display());
+        let cannot_write = || format!("cannot write to {}\n  help: set XDG_CACHE_HOME", self.0.display());
         fs::create_dir_all(&self.0).with_context(cannot_write)?;
         let lock = File::create(self.0.join(format!("{name}.lock"))).with_context(cannot_write)?;
         lock.lock()?;

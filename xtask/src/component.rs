@@ -43,23 +43,11 @@ impl Crate<'_> {
         cargo.current_dir("/");
         cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", remapped_paths(toolchain).join("\x1f"));
-        cargo.args([
-            "rustc",
-            "--lib",
-            "--crate-type",
-            "cdylib",
-            "--profile",
-            "core",
-            "--target",
-            TARGET,
-        ]);
+        cargo.args(["rustc", "--lib", "--crate-type", "cdylib", "--profile", "core", "--target", TARGET]);
         cargo.arg("--manifest-path").arg(workspace::root().join("Cargo.toml"));
         program::run(cargo.args(self.selection()))?;
 
-        let module = folder
-            .join(TARGET)
-            .join("core")
-            .join(format!("{}.wasm", self.package.replace('-', "_")));
+        let module = folder.join(TARGET).join("core").join(format!("{}.wasm", self.package.replace('-', "_")));
         fs::read(&module).with_context(|| format!("cannot read {}", module.display()))
     }
 
@@ -70,30 +58,17 @@ impl Crate<'_> {
 }
 
 fn shapes_the_build(variable: &str) -> bool {
-    let prefixes = [
-        "CARGO_PROFILE_",
-        "CARGO_BUILD_",
-        "CARGO_TARGET_",
-        "CARGO_INCREMENTAL",
-        "RUSTFLAGS",
-        "RUSTC_",
-    ];
+    let prefixes = ["CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_TARGET_", "CARGO_INCREMENTAL", "RUSTFLAGS", "RUSTC_"];
     prefixes.iter().any(|prefix| variable.starts_with(prefix)) && variable != "CARGO_BUILD_JOBS"
 }
 
 /// Panic messages hold source paths. Cargo already makes those of the workspace relative.
 fn remapped_paths(toolchain: &Toolchain) -> Vec<String> {
-    let cargo_home = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let registries = cargo_home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
-    let mut remaps: Vec<_> =
-        registries.into_iter().flatten().flatten().map(|at| (at.path(), "/deps".into())).collect();
+    let mut remaps: Vec<_> = registries.into_iter().flatten().flatten().map(|at| (at.path(), "/deps".into())).collect();
     remaps.sort();
     // With rust-src installed, the standard library's paths would point into it.
-    remaps.push((
-        toolchain.sysroot.join("lib/rustlib/src/rust"),
-        format!("/rustc/{}", toolchain.commit),
-    ));
+    remaps.push((toolchain.sysroot.join("lib/rustlib/src/rust"), format!("/rustc/{}", toolchain.commit)));
     remaps.iter().map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect()
 }

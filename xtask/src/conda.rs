@@ -12,18 +12,9 @@ pub fn install(cache: &Cache, name: &str, packages: &[String]) -> Result<PathBuf
     let client = client.context("none of micromamba, mamba and conda is on PATH")?;
     cache.ensure(name, |folder| {
         let mut create = Command::new(client);
-        create.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ]);
+        create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
         create.arg(folder).args(packages);
-        let doing =
-            format!("Installing {} from conda-forge in {}", packages.join(", "), folder.display());
+        let doing = format!("Installing {} from conda-forge in {}", packages.join(", "), folder.display());
         program::read_patiently(&doing, &mut create).map(drop)
     })
 }

@@ -62,9 +62,7 @@ fn compare(committed: &[u8], source: String, toolchain: &Toolchain) -> Result<()
 /// The committed component, if it was built from `source`.
 fn current(source: &str) -> Option<Vec<u8>> {
     let mut component = Vec::new();
-    GzDecoder::new(fs::File::open(workspace::root().join(FILE)).ok()?)
-        .read_to_end(&mut component)
-        .ok()?;
+    GzDecoder::new(fs::File::open(workspace::root().join(FILE)).ok()?).read_to_end(&mut component).ok()?;
     (Stamp::read(&component)?.source == source).then_some(component)
 }
 
@@ -78,8 +76,7 @@ fn rebuild(source: String, release: Release) -> Result<()> {
     let toolchain = Toolchain::find(release)?;
     let component = build(source, &toolchain)?;
     let packed = pack(&component)?;
-    fs::write(workspace::root().join(FILE), &packed)
-        .with_context(|| format!("cannot write {FILE}"))?;
+    fs::write(workspace::root().join(FILE), &packed).with_context(|| format!("cannot write {FILE}"))?;
     eprintln!("Rebuilt {FILE}: {} KiB, {} KiB gzipped", component.len() >> 10, packed.len() >> 10);
     if !toolchain.is_pinned() {
         eprintln!("  note: before committing it, run `cargo xtask core --pinned` on x86-64 Linux");
@@ -92,11 +89,7 @@ pub fn pack(component: &[u8]) -> Result<Vec<u8>> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
     gzip.write_all(component)?;
     let packed = gzip.finish()?;
-    ensure!(
-        packed.len() < LIMIT,
-        "the component takes {} bytes gzipped, and a ConfigMap holds {LIMIT}",
-        packed.len()
-    );
+    ensure!(packed.len() < LIMIT, "the component takes {} bytes gzipped, and a ConfigMap holds {LIMIT}", packed.len());
     Ok(packed)
 }
 
@@ -109,8 +102,7 @@ mod tests {
     #[test]
     fn the_limit_applies_after_compression() {
         assert!(pack(&vec![0; 2 * LIMIT]).is_ok());
-        let noise: Vec<u8> =
-            (0..LIMIT / 32).flat_map(|n| Sha256::digest(n.to_le_bytes())).collect();
+        let noise: Vec<u8> = (0..LIMIT / 32).flat_map(|n| Sha256::digest(n.to_le_bytes())).collect();
         assert!(pack(&noise).unwrap_err().to_string().contains("a ConfigMap holds 1048576"));
     }
 }

@@ -3,7 +3,10 @@
 mod cache;
 mod component;
 mod conda;
+mod dist;
 mod embedded;
+mod playground;
+mod plugins;
 mod program;
 mod stamp;
 mod toolchain;
@@ -25,6 +28,14 @@ enum Task {
         #[arg(long, conflicts_with = "check")]
         pinned: bool,
     },
+    /// Build the policy plugins and the example core into target/components
+    Components,
+    /// Build the playground and serve it on loopback
+    Playground(playground::Args),
+    /// Render deploy/manifests from the Helm chart
+    Manifests(dist::ManifestArgs),
+    /// Build the release archive into target/dist
+    Dist(dist::Args),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +43,10 @@ fn main() -> ExitCode {
         Task::Core { check: true, .. } => embedded::check(),
         Task::Core { pinned: true, .. } => embedded::rebuild_pinned(),
         Task::Core { .. } => embedded::refresh(),
+        Task::Components => plugins::build(),
+        Task::Playground(args) => playground::run(&args),
+        Task::Manifests(args) => dist::manifests(&args),
+        Task::Dist(args) => dist::run(&args),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

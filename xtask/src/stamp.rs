@@ -35,43 +35,26 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn new(source: String, toolchain: &Toolchain) -> Self {
-        Self {
-            format: 1,
-            version: env!("CARGO_PKG_VERSION").into(),
-            source,
-            rustc: toolchain.release.clone(),
-        }
+        Self { format: 1, version: env!("CARGO_PKG_VERSION").into(), source, rustc: toolchain.release.clone() }
     }
 
     pub fn append_to(&self, component: &mut Vec<u8>) -> Result<()> {
-        CustomSection { name: SECTION.into(), data: serde_json::to_vec(self)?.into() }
-            .append_to_component(component);
+        CustomSection { name: SECTION.into(), data: serde_json::to_vec(self)?.into() }.append_to_component(component);
         Ok(())
     }
 
     pub fn read(component: &[u8]) -> Option<Self> {
-        Parser::new(0).parse_all(component).map_while(Result::ok).find_map(
-            |payload| match payload {
-                Payload::CustomSection(section) if section.name() == SECTION => {
-                    serde_json::from_slice(section.data()).ok()
-                }
-                _ => None,
-            },
-        )
+        Parser::new(0).parse_all(component).map_while(Result::ok).find_map(|payload| match payload {
+            Payload::CustomSection(section) if section.name() == SECTION => serde_json::from_slice(section.data()).ok(),
+            _ => None,
+        })
     }
 }
 
 /// A hash of a crate's files, those of the workspace crates that it uses, and the versions and features of the rest.
 pub fn source_hash(krate: Crate) -> Result<String> {
     let mut tree = workspace::cargo();
-    tree.args([
-        "tree",
-        "--color=never",
-        "--prefix=none",
-        "--no-dedupe",
-        "--edges=normal,build",
-        "--format={p}|{f}",
-    ]);
+    tree.args(["tree", "--color=never", "--prefix=none", "--no-dedupe", "--edges=normal,build", "--format={p}|{f}"]);
     let tree = program::read(tree.args(["--target", TARGET]).args(krate.selection()))?;
     hash_tree(workspace::root(), &tree)
 }
@@ -86,16 +69,13 @@ fn hash_tree(root: &Path, tree: &str) -> Result<String> {
     let mut files = BTreeSet::new();
     for line in tree.lines().collect::<BTreeSet<_>>() {
         add(line.replace(&local, "(").as_bytes());
-        if let Some((folder, _)) =
-            line.split_once(&local).and_then(|(_, rest)| rest.split_once(")|"))
-        {
+        if let Some((folder, _)) = line.split_once(&local).and_then(|(_, rest)| rest.split_once(")|")) {
             collect_sources(root, Path::new(folder), &mut files)?;
         }
     }
     for file in files {
         add(file.as_os_str().as_encoded_bytes());
-        add(&fs::read(root.join(&file))
-            .with_context(|| format!("cannot read {}", file.display()))?);
+        add(&fs::read(root.join(&file)).with_context(|| format!("cannot read {}", file.display()))?);
     }
     let mut shared = false;
     for line in fs::read_to_string(root.join("Cargo.toml"))?.lines() {
@@ -111,9 +91,7 @@ fn hash_tree(root: &Path, tree: &str) -> Result<String> {
 
 /// Leaves out what tests, editors and file managers drop into a crate.
 fn collect_sources(root: &Path, folder: &Path, files: &mut BTreeSet<PathBuf>) -> Result<()> {
-    for entry in fs::read_dir(root.join(folder))
-        .with_context(|| format!("cannot list {}", folder.display()))?
-    {
+    for entry in fs::read_dir(root.join(folder)).with_context(|| format!("cannot list {}", folder.display()))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         let aside = ["snapshots", "proptest-regressions", "target"].contains(&name.as_str());
@@ -142,18 +120,13 @@ mod tests {
     /// The hash of a small checkout in a new place, with `changes` made to it.
     fn hash(dependency: &str, changes: &[(&str, &str)]) -> String {
         let root = tempfile::tempdir().unwrap();
-        for (file, text) in
-            [("Cargo.toml", MANIFEST), ("guest/src/lib.rs", "fn a() {}")].iter().chain(changes)
-        {
+        for (file, text) in [("Cargo.toml", MANIFEST), ("guest/src/lib.rs", "fn a() {}")].iter().chain(changes) {
             let path = root.path().join(file);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        hash_tree(
-            root.path(),
-            &format!("guest v0.1.0 ({}/guest)|export\n{dependency}\n", root.path().display()),
-        )
-        .unwrap()
+        hash_tree(root.path(), &format!("guest v0.1.0 ({}/guest)|export\n{dependency}\n", root.path().display()))
+            .unwrap()
     }
 
     #[test]
@@ -163,10 +136,7 @@ mod tests {
         assert_ne!(plain, hash("serde v1.0.1|std,rc", &[]));
         assert_ne!(plain, hash("serde v1.0.1|std", &[("guest/src/lib.rs", "fn b() {}")]));
         assert_ne!(plain, hash("serde v1.0.1|std", &[("guest/src/new.rs", "")]));
-        assert_ne!(
-            plain,
-            hash("serde v1.0.1|std", &[("Cargo.toml", &MANIFEST.replace("true", "false"))])
-        );
+        assert_ne!(plain, hash("serde v1.0.1|std", &[("Cargo.toml", &MANIFEST.replace("true", "false"))]));
     }
 
     #[test]
@@ -185,12 +155,7 @@ mod tests {
     fn a_stamp_is_read_back() {
         let mut component = wasm_encoder::Component::new().finish();
         assert_eq!(Stamp::read(&component), None);
-        let stamp = Stamp {
-            format: 1,
-            version: "0.1.0".into(),
-            source: "ab".into(),
-            rustc: "1.96.0".into(),
-        };
+        let stamp = Stamp { format: 1, version: "0.1.0".into(), source: "ab".into(), rustc: "1.96.0".into() };
         stamp.append_to(&mut component).unwrap();
         assert_eq!(Stamp::read(&component), Some(stamp));
     }

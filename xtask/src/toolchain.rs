@@ -14,8 +14,7 @@ pub const TARGET: &str = "wasm32-unknown-unknown";
 /// The release that builds the committed core.
 pub const PINNED: &str = "1.96.0";
 /// Other hosts build a core that works the same, but their procedural macros shift its bytes.
-pub const HOST_IS_PINNED: bool =
-    cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"));
+pub const HOST_IS_PINNED: bool = cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"));
 
 const OVERRIDE: &str = "JOBWRIGHT_WASM_TOOLCHAIN";
 
@@ -78,26 +77,11 @@ impl Toolchain {
     fn from_rustup(wanted: Release) -> Result<Self> {
         let mut rustup = Command::new(program::on_path("rustup").context("it is not on PATH")?);
         if wanted == Release::Any {
-            program::read_patiently(
-                &format!("Asking rustup for {TARGET}"),
-                rustup.args(["target", "add", TARGET]),
-            )?;
+            program::read_patiently(&format!("Asking rustup for {TARGET}"), rustup.args(["target", "add", TARGET]))?;
             return Self::inspect(|| Command::new("rustc"), wanted);
         }
-        rustup.args([
-            "toolchain",
-            "install",
-            PINNED,
-            "--no-self-update",
-            "--profile",
-            "minimal",
-            "--target",
-            TARGET,
-        ]);
-        program::read_patiently(
-            &format!("Asking rustup for Rust {PINNED} with {TARGET}"),
-            &mut rustup,
-        )?;
+        rustup.args(["toolchain", "install", PINNED, "--no-self-update", "--profile", "minimal", "--target", TARGET]);
+        program::read_patiently(&format!("Asking rustup for Rust {PINNED} with {TARGET}"), &mut rustup)?;
         Self::inspect(|| rustup_run(PINNED), wanted)
     }
 
@@ -107,20 +91,11 @@ impl Toolchain {
 
     fn inspect(rustc: impl Fn() -> Command, wanted: Release) -> Result<Self> {
         let sysroot = PathBuf::from(program::read(rustc().args(["--print", "sysroot"]))?.trim());
-        ensure!(
-            sysroot.join("lib/rustlib").join(TARGET).is_dir(),
-            "{} lacks the target",
-            sysroot.display()
-        );
+        ensure!(sysroot.join("lib/rustlib").join(TARGET).is_dir(), "{} lacks the target", sysroot.display());
         let version = program::read(rustc().arg("-vV"))?;
-        let field = |name| {
-            version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().to_owned()
-        };
+        let field = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().to_owned();
         let (release, commit) = (field("release: "), field("commit-hash: "));
-        ensure!(
-            wanted == Release::Any || release == PINNED,
-            "this takes Rust {PINNED}, and it is {release}"
-        );
+        ensure!(wanted == Release::Any || release == PINNED, "this takes Rust {PINNED}, and it is {release}");
         Ok(Self { sysroot, release, commit })
     }
 }

@@ -13,9 +13,7 @@ pub fn cargo() -> Command {
     cargo.current_dir(root());
     // Build scripts watch these, so passing ours on would rebuild what a plain `cargo` has already built.
     for (name, _) in env::vars_os() {
-        if name.to_str().is_some_and(|name| {
-            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
-        }) {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
             cargo.env_remove(name);
         }
     }

@@ -6,7 +6,6 @@ mod selector;
 mod store;
 mod workload;
 
-pub use metadata::Owner;
 pub use pod::{CachedPod, detail_of};
 pub use store::{Change, Head, Store, Uid};
 pub use workload::{Workload, trimmed};
@@ -23,7 +22,12 @@ pub struct Cache {
 
 impl Cache {
     pub fn new() -> Self {
-        Self { pods: Store::default(), jobs: Store::default(), cronjobs: Store::default(), dead_jobs: Recent::new(1024) }
+        Self {
+            pods: Store::default(),
+            jobs: Store::default(),
+            cronjobs: Store::default(),
+            dead_jobs: Recent::new(1024),
+        }
     }
 
     pub fn is_filled(&self) -> bool {

@@ -119,7 +119,8 @@ impl Member for CachedPod {
 impl CachedPod {
     /// Whether a call about its Job would be the same.
     pub fn is_like(&self, other: &Self) -> bool {
-        (&self.facts, &self.labels, &self.owner, &self.unreadable) == (&other.facts, &other.labels, &other.owner, &other.unreadable)
+        (&self.facts, &self.labels, &self.owner, &self.unreadable)
+            == (&other.facts, &other.labels, &other.owner, &other.unreadable)
     }
 }
 
@@ -165,7 +166,9 @@ impl Parts<'_> {
         pod.most_container_restarts = status.container_statuses.iter().map(|it| it.restart_count).max().unwrap_or(0);
         pod.most_sidecar_restarts = sidecars().map(|sidecar| sidecar.restart_count).max().unwrap_or(0);
 
-        let troubled = |it: &ContainerStatus| it.state.waiting.is_some() || it.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0);
+        let troubled = |it: &ContainerStatus| {
+            it.state.waiting.is_some() || it.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0)
+        };
         let marked = pod.deletion.is_some() || Entry::find(&pod.annotations, names::STOPPED_POD).is_some();
         let has_news = match pod.phase {
             Phase::Succeeded => false,
@@ -181,8 +184,11 @@ impl Parts<'_> {
 
     fn detail(&self, spec: &Spec) -> serde_json::Result<String> {
         let mut status: serde_json::Map<String, Value> = part(self.status)?;
-        status.retain(|key, _| ["reason", "message", "conditions"].contains(&key.as_str()) || key.ends_with("ontainerStatuses"));
-        for container in status.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
+        status.retain(|key, _| {
+            ["reason", "message", "conditions"].contains(&key.as_str()) || key.ends_with("ontainerStatuses")
+        });
+        for container in status.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut)
+        {
             let bulk = ["containerID", "imageID", "volumeMounts", "resources", "allocatedResources", "user"];
             container.retain(|key, _| !bulk.contains(&key.as_str()));
         }

@@ -38,7 +38,11 @@ impl Head {
             metadata: Head,
         }
         let head = serde_json::from_str::<Object>(json).map_err(|error| error.to_string())?.metadata;
-        if head.uid.is_empty() || head.version() == 0 { Err("it has no uid or no numeric resourceVersion".into()) } else { Ok(head) }
+        if head.uid.is_empty() || head.version() == 0 {
+            Err("it has no uid or no numeric resourceVersion".into())
+        } else {
+            Ok(head)
+        }
     }
 
     pub fn version(&self) -> u64 {
@@ -103,7 +107,9 @@ impl<T: Member> Store<T> {
                     self.listing.insert(head.uid.as_str().into(), (head.version(), Some(object)));
                 }
             }
-            WatchEvent::ListEnded { resource_version } => changes = self.end_list(resource_version.parse().unwrap_or(0)),
+            WatchEvent::ListEnded { resource_version } => {
+                changes = self.end_list(resource_version.parse().unwrap_or(0))
+            }
             WatchEvent::Applied(json) | WatchEvent::Deleted(json) => {
                 let head = Head::of(json)?;
                 self.watermark = self.watermark.max(head.version());
@@ -144,7 +150,8 @@ impl<T: Member> Store<T> {
         let listing = std::mem::take(&mut self.listing);
         // After etcd has been restored from a backup, versions that we have seen mean nothing.
         let rewound = version < self.watermark;
-        let is_obsolete = |(uid, entry): &(&Uid, &Entry<T>)| rewound || (entry.version <= version && !listing.contains_key(*uid));
+        let is_obsolete =
+            |(uid, entry): &(&Uid, &Entry<T>)| rewound || (entry.version <= version && !listing.contains_key(*uid));
         let obsolete: Vec<_> = self.entries.iter().filter(is_obsolete).map(|(uid, _)| uid.clone()).collect();
         let mut changes: Vec<_> = obsolete.iter().filter_map(|uid| self.remove(uid)).collect();
         for (uid, (listed, object)) in listing {

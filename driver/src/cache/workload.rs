@@ -50,18 +50,27 @@ impl Member for Workload {
         // The items of a list do not say what kind they are.
         let kind = if object["spec"].get("jobTemplate").is_some() { Kind::CronJob } else { Kind::Job };
         let (spec, status) = (&object["spec"], &object["status"]);
-        let (template, job_spec) =
-            if kind == Kind::Job { (&spec["template"], spec) } else { (&spec["jobTemplate"], &spec["jobTemplate"]["spec"]) };
+        let (template, job_spec) = if kind == Kind::Job {
+            (&spec["template"], spec)
+        } else {
+            (&spec["jobTemplate"], &spec["jobTemplate"]["spec"])
+        };
         let declared = metadata.annotations.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
         let owner = metadata.controller("CronJob");
         let mut workload = Self {
-            object: ObjectRef { kind, namespace: head.namespace.clone(), name: head.name.clone(), uid: head.uid.clone() },
+            object: ObjectRef {
+                kind,
+                namespace: head.namespace.clone(),
+                name: head.name.clone(),
+                uid: head.uid.clone(),
+            },
             version: head.version(),
             generation: metadata.generation,
             deleting: metadata.deletion_timestamp.is_some(),
             annotations: metadata.ours(),
             view: Box::default(),
-            record_room: ANNOTATION_LIMIT.saturating_sub(declared.map(|(key, value)| key.len() + value.len()).sum()) as u32,
+            record_room: ANNOTATION_LIMIT.saturating_sub(declared.map(|(key, value)| key.len() + value.len()).sum())
+                as u32,
             template: template.to_string().into(),
             managed_by: job_spec["managedBy"].as_str().map(Into::into),
             made_by_stock: metadata.is_made_by_stock(),
@@ -90,7 +99,8 @@ impl Workload {
 
     /// Whether a call about its CronJob would be the same, the version aside.
     pub fn is_like_child(&self, other: &Self) -> bool {
-        let unversioned = |job: &Self| job.child.clone().map(|child| Child { resource_version: String::new(), ..child });
+        let unversioned =
+            |job: &Self| job.child.clone().map(|child| Child { resource_version: String::new(), ..child });
         self.owner == other.owner && unversioned(self) == unversioned(other)
     }
 }
@@ -148,7 +158,9 @@ fn trim(object: &mut Value) {
     }
     for path in ["/spec/template/spec", "/spec/jobTemplate/spec/template/spec"] {
         let Some(pod) = fields(object, path) else { continue };
-        pod.retain(|key, value| !(value.is_object() || value.is_array()) || key == "containers" || key == "initContainers");
+        pod.retain(|key, value| {
+            !(value.is_object() || value.is_array()) || key == "containers" || key == "initContainers"
+        });
         for container in pod.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
             container.retain(|key, _| key == "name" || key == "restartPolicy");
         }

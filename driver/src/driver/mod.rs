@@ -40,7 +40,13 @@ pub struct Driver {
 enum Flight {
     Event(Pending),
     /// `prefix` is the `generateName` of a new pod.
-    Task { task: Uid, op: Op, resource: Resource, name: String, prefix: Option<String> },
+    Task {
+        task: Uid,
+        op: Op,
+        resource: Resource,
+        name: String,
+        prefix: Option<String>,
+    },
 }
 
 impl Driver {

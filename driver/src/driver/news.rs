@@ -82,7 +82,8 @@ impl Driver {
                 continue;
             }
             if let Some((old, job)) = old.as_ref().and_then(|old| Some((old, self.cache.job_of(old)?.object.clone()))) {
-                let last_state = (new.is_none() && old.facts.detail.is_some()).then(|| Pod { claim: Claim::Owned, ..old.facts.clone() });
+                let last_state = (new.is_none() && old.facts.detail.is_some())
+                    .then(|| Pod { claim: Claim::Owned, ..old.facts.clone() });
                 self.wake(now, &job, |task| {
                     last_state.into_iter().for_each(|pod| mourn(&mut task.departed_pods, now, pod));
                     task.touch();
@@ -101,7 +102,8 @@ impl Driver {
                 self.wake(now, &pod_ref(&new), Task::touch);
             }
             if let Some(owner) = new.owner.as_ref().filter(|_| is_live && old.is_none() && new.made_by_stock) {
-                let job = ObjectRef { kind: Kind::Job, name: owner.name.clone(), uid: owner.uid.clone(), ..pod_ref(&new) };
+                let job =
+                    ObjectRef { kind: Kind::Job, name: owner.name.clone(), uid: owner.uid.clone(), ..pod_ref(&new) };
                 self.meet_rival(job, format!("pod {}", new.facts.name));
             }
         }
@@ -112,9 +114,14 @@ impl Driver {
             self.workload_changed(now, &uid, old.as_ref(), new.as_ref());
             if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like_child(new)) {
                 for job in old.iter().chain(&new) {
-                    let Some(cronjob) = self.cache.cronjob_of(job).map(|cronjob| cronjob.object.clone()) else { continue };
+                    let Some(cronjob) = self.cache.cronjob_of(job).map(|cronjob| cronjob.object.clone()) else {
+                        continue;
+                    };
                     self.wake(now, &cronjob, |task| {
-                        job.child.iter().filter(|_| new.is_none()).for_each(|it| mourn(&mut task.departed_jobs, now, it.clone()));
+                        job.child
+                            .iter()
+                            .filter(|_| new.is_none())
+                            .for_each(|it| mourn(&mut task.departed_jobs, now, it.clone()));
                         task.touch();
                     });
                 }
@@ -150,7 +157,10 @@ impl Driver {
         match (old, new) {
             (_, None) => self.tasks.remove(uid),
             (Some(old), Some(new)) if old.version == new.version => {}
-            (Some(old), Some(new)) if (old.generation, old.deleting) == (new.generation, new.deleting) && old.options().eq(new.options()) => {
+            (Some(old), Some(new))
+                if (old.generation, old.deleting) == (new.generation, new.deleting)
+                    && old.options().eq(new.options()) =>
+            {
                 self.wake(now, &new.object, Task::touch);
             }
             (_, Some(new)) => self.wake(now, &new.object, Task::interrupt),
@@ -174,5 +184,10 @@ impl Driver {
 }
 
 fn pod_ref(pod: &CachedPod) -> ObjectRef {
-    ObjectRef { kind: Kind::Pod, namespace: pod.namespace.to_string(), name: pod.facts.name.clone(), uid: pod.facts.uid.clone() }
+    ObjectRef {
+        kind: Kind::Pod,
+        namespace: pod.namespace.to_string(),
+        name: pod.facts.name.clone(),
+        uid: pod.facts.uid.clone(),
+    }
 }

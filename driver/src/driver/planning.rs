@@ -48,10 +48,18 @@ impl Driver {
     }
 
     /// Calls the core until it gives a plan, or asks something that takes a request.
-    fn consult(&mut self, now: Instant, object: &ObjectRef, mut call: Call, core: &mut dyn Core, plugins: &mut dyn Plugins) -> Result<(), Notice> {
+    fn consult(
+        &mut self,
+        now: Instant,
+        object: &ObjectRef,
+        mut call: Call,
+        core: &mut dyn Core,
+        plugins: &mut dyn Plugins,
+    ) -> Result<(), Notice> {
         let refused = |violation| Notice::PlanRefused { object: object.clone(), violation };
         loop {
-            let decision = core.decide(object, &call).map_err(|error| Notice::CoreFailed { object: object.clone(), error })?;
+            let decision =
+                core.decide(object, &call).map_err(|error| Notice::CoreFailed { object: object.clone(), error })?;
             guard::check(&call, &decision).map_err(refused)?;
             let questions = match decision {
                 Decision::Ask(questions) => questions,
@@ -68,7 +76,9 @@ impl Driver {
             let mut reads = Vec::new();
             for question in questions {
                 let finding = match &question {
-                    Question::Verdict(query) => plugins.ask(object, query).map_or_else(Finding::Unavailable, Finding::Found),
+                    Question::Verdict(query) => {
+                        plugins.ask(object, query).map_or_else(Finding::Unavailable, Finding::Found)
+                    }
                     _ if task.rounds > READING_ROUNDS => Finding::Unavailable("too many rounds of questions".into()),
                     _ => {
                         reads.push(Op::Ask(question));

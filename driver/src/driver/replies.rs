@@ -38,7 +38,11 @@ impl Driver {
                 };
                 let target = Doubt { resource, name, uid };
                 // The request still counts as outstanding here, so that what it changed does not supersede its plan.
-                let version = if matches!(op, Op::Act(_) | Op::Settle(_)) { self.absorb(now, &target, &op, &reply) } else { None };
+                let version = if matches!(op, Op::Act(_) | Op::Settle(_)) {
+                    self.absorb(now, &target, &op, &reply)
+                } else {
+                    None
+                };
                 self.follow_up(now, &task, op, Exchange { target, prefix, version, reply });
                 self.advance(&task, now);
             }
@@ -54,7 +58,8 @@ impl Driver {
         };
         // Deleting a Job returns no object, unless a finalizer keeps it.
         let was_deleted = matches!(op, Op::Act(Action::DeleteJob(_))) || !matches!(reply, Reply::Done(_));
-        if let Some(uid) = target.uid.as_ref().filter(|uid| head.as_ref().map_or(was_deleted, |head| head.uid != **uid)) {
+        if let Some(uid) = target.uid.as_ref().filter(|uid| head.as_ref().map_or(was_deleted, |head| head.uid != **uid))
+        {
             self.bury(now, target.resource, uid);
         }
         head.map(|head| head.version())
@@ -66,7 +71,9 @@ impl Driver {
         pass.outstanding = pass.outstanding.saturating_sub(1);
         let object = task.object.clone();
         match (op, &exchange.reply) {
-            (Op::Act(_), Reply::Refused(Refusal { code: 429, .. })) if pass.course != Course::Clean => pass.fail(Course::Superseded),
+            (Op::Act(_), Reply::Refused(Refusal { code: 429, .. })) if pass.course != Course::Clean => {
+                pass.fail(Course::Superseded)
+            }
             (op, Reply::Refused(Refusal { code: 429, .. })) => {
                 task.spare_names.extend(exchange.prefix.map(|prefix| (prefix, exchange.target.name)));
                 pass.put_back(op);
@@ -83,7 +90,9 @@ impl Driver {
                 let finding = match reply {
                     Reply::Done(body) => requests::finding(&question, body),
                     Reply::Refused(refusal) if is_not_found(refusal) => Finding::Absent,
-                    Reply::Refused(Refusal { message, .. }) | Reply::Lost(message) => Finding::Unavailable(message.clone()),
+                    Reply::Refused(Refusal { message, .. }) | Reply::Lost(message) => {
+                        Finding::Unavailable(message.clone())
+                    }
                 };
                 task.answers.push(Answer { question, finding });
             }
@@ -118,7 +127,9 @@ impl Driver {
 
         // After a conflict, or a patch that may have met a namesake, the cache is behind. After no answer it may be.
         let may_have_landed = refusal.code == 0 || refusal.code >= 500;
-        if (may_have_landed || refusal.code == 409 || (refusal.code == 422 && target.uid.is_some())) && !task.doubts.contains(&target) {
+        if (may_have_landed || refusal.code == 409 || (refusal.code == 422 && target.uid.is_some()))
+            && !task.doubts.contains(&target)
+        {
             task.doubts.push(target.clone());
         }
         task.spare_names.extend(prefix.filter(|_| may_have_landed).map(|prefix| (prefix, target.name.clone())));
@@ -152,12 +163,19 @@ impl Driver {
             Action::DeleteJob(uid) if *uid == object.uid => None,
             Action::DeletePod(_) | Action::DeleteJob(_) => Some(("FailedDelete", format!("Error deleting {name}"))),
             // Only a refusal that will not pass by itself is worth an event.
-            _ => (400..500).contains(&code).then(|| ("RequestRefused", format!("{} on {name} was refused", action.name()))),
+            _ => (400..500)
+                .contains(&code)
+                .then(|| ("RequestRefused", format!("{} on {name} was refused", action.name()))),
         };
         if let Some((reason, what)) = event.filter(|_| !is_quiet) {
             self.report(now, object, true, reason, format!("{what}: {message}"));
         }
-        self.notices.push_back(Notice::ActionFailed { object: object.clone(), action: action.name(), code, message: message.clone() });
+        self.notices.push_back(Notice::ActionFailed {
+            object: object.clone(),
+            action: action.name(),
+            code,
+            message: message.clone(),
+        });
 
         let target = match action {
             Action::CreateJob(job) => &job.name,

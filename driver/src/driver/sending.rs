@@ -64,17 +64,26 @@ impl Driver {
                     pass.supersede();
                     return None;
                 }
-                requests::for_action(action, &self.cache, (pass.subject.as_deref(), pass.version, pass.duty), |prefix| {
-                    match task.spare_names.iter().position(|(spare, _)| spare == prefix) {
+                requests::for_action(
+                    action,
+                    &self.cache,
+                    (pass.subject.as_deref(), pass.version, pass.duty),
+                    |prefix| match task.spare_names.iter().position(|(spare, _)| spare == prefix) {
                         Some(position) => task.spare_names.swap_remove(position).1,
                         None => requests::pod_name(prefix, &mut self.rng),
-                    }
-                })?
+                    },
+                )?
             }
         };
         pass.outstanding += 1;
         task.note_sent();
-        let flight = Flight::Task { task: uid.clone(), op, resource: draft.resource, name: draft.name.clone(), prefix: prefix_of(&draft) };
+        let flight = Flight::Task {
+            task: uid.clone(),
+            op,
+            resource: draft.resource,
+            name: draft.name.clone(),
+            prefix: prefix_of(&draft),
+        };
         Some((flight, task.object.namespace.clone(), draft))
     }
 }

@@ -74,7 +74,9 @@ impl Guard<'_> {
             let (is_allowed, target) = match question {
                 Question::Job(name) | Question::Cronjob(name) | Question::Node(name) => (is_name(name), name),
                 Question::PodDetail(uid) | Question::PodWarnings(uid) => (self.pods.contains_key(uid.as_str()), uid),
-                Question::Verdict(query) => (self.call.context().plugins.iter().any(|it| it.name == query.plugin), &query.plugin),
+                Question::Verdict(query) => {
+                    (self.call.context().plugins.iter().any(|it| it.name == query.plugin), &query.plugin)
+                }
             };
             require(is_allowed, foreign("a question", target))
         })
@@ -102,12 +104,15 @@ impl Guard<'_> {
     }
 
     fn duty_allows(&self, action: &Action) -> Verdict {
-        let keeps_evidence = matches!(action, Action::WriteStatus(_) | Action::SaveLogs(_) | Action::ShelveLogs(_) | Action::Emit(_));
+        let keeps_evidence =
+            matches!(action, Action::WriteStatus(_) | Action::SaveLogs(_) | Action::ShelveLogs(_) | Action::Emit(_));
         let (is_allowed, why) = match (self.call, self.call.context().duty) {
             (Call::Orphan(_), _) => (matches!(action, Action::RemoveFinalizer(_)), "the pod has no Job"),
             (_, Duty::Observe) => (keeps_evidence, "the object is only observed"),
             (_, Duty::Expire) => (matches!(action, Action::DeleteJob(_)), "only the Job's TTL is ours"),
-            (Call::CronJob(_), Duty::Run) if self.stock_schedules() => (keeps_evidence, "the stock controller schedules it"),
+            (Call::CronJob(_), Duty::Run) if self.stock_schedules() => {
+                (keeps_evidence, "the stock controller schedules it")
+            }
             (_, Duty::Run) => (true, ""),
         };
         require(is_allowed, Violation::Forbidden { action: action.name(), why })
@@ -122,7 +127,8 @@ impl Guard<'_> {
         match (action, self.call) {
             (Action::WriteStatus(write), _) => self.status(write),
             (Action::Emit(event), _) => {
-                let is_word = (1..=128).contains(&event.reason.len()) && event.reason.bytes().all(|c| c.is_ascii_alphanumeric());
+                let is_word =
+                    (1..=128).contains(&event.reason.len()) && event.reason.bytes().all(|c| c.is_ascii_alphanumeric());
                 require(is_word, Violation::Malformed("an event's reason is not a word"))
             }
             (Action::RemoveFinalizer(uid), Call::Orphan(_)) => pod(uid, &[Claim::Unowned]),
@@ -136,11 +142,15 @@ impl Guard<'_> {
                 require(named, Violation::Malformed("a container's name is not one"))?;
                 pod(&save.uid, &[Claim::Owned, Claim::Strayed])
             }
-            (Action::ShelveLogs(_), Call::Job(input)) => forbid_unless(input.parent.is_some(), "the Job has no CronJob"),
+            (Action::ShelveLogs(_), Call::Job(input)) => {
+                forbid_unless(input.parent.is_some(), "the Job has no CronJob")
+            }
             (Action::CreatePod(new), Call::Job(_)) => {
                 forbid_unless(!self.is_finished(), "the Job has finished")?;
                 let fits = match new.index {
-                    Some(index) => spec["completionMode"] == "Indexed" && Some(index.into()) < spec["completions"].as_u64(),
+                    Some(index) => {
+                        spec["completionMode"] == "Indexed" && Some(index.into()) < spec["completions"].as_u64()
+                    }
                     None => spec["completionMode"] != "Indexed",
                 };
                 forbid_unless(fits, "the Job has no such index")?;
@@ -149,7 +159,10 @@ impl Guard<'_> {
             (Action::DeleteJob(uid), Call::Job(input)) => {
                 require(self.object["metadata"]["uid"] == **uid, foreign(action.name(), uid))?;
                 forbid_unless(input.context.mode == Mode::Replace, "TTLs are the stock controller's")?;
-                forbid_unless(spec["ttlSecondsAfterFinished"].is_number() && self.is_finished(), "the Job has no TTL running")
+                forbid_unless(
+                    spec["ttlSecondsAfterFinished"].is_number() && self.is_finished(),
+                    "the Job has no TTL running",
+                )
             }
             (Action::DeleteJob(uid), Call::CronJob(input)) => {
                 require(input.children.iter().any(|child| child.uid == *uid), foreign(action.name(), uid))
@@ -174,9 +187,13 @@ impl Guard<'_> {
         }
         let bytes = write.annotations.iter().filter_map(|change| Some(change.key.len() + change.value.as_ref()?.len()));
         at_most(bytes.sum(), self.record_room, "bytes of records")?;
-        let observes = self.call.context().duty == Duty::Observe || (matches!(self.call, Call::CronJob(_)) && self.stock_schedules());
+        let observes = self.call.context().duty == Duty::Observe
+            || (matches!(self.call, Call::CronJob(_)) && self.stock_schedules());
         let why = "the status of an observed object is not ours";
-        require(!observes || is_same(&status, &self.object["status"]), Violation::Forbidden { action: "write-status", why })
+        require(
+            !observes || is_same(&status, &self.object["status"]),
+            Violation::Forbidden { action: "write-status", why },
+        )
     }
 
     fn stock_schedules(&self) -> bool {
@@ -193,7 +210,8 @@ impl Guard<'_> {
 fn annotations(entries: &[Entry], others: &[&str]) -> Verdict {
     let bytes = entries.iter().map(|entry| entry.key.len() + entry.value.len()).sum();
     at_most(bytes, MOST_ANNOTATION_BYTES, "bytes of annotations")?;
-    let is_allowed = |key: &str| others.contains(&key) || (key.starts_with(names::PREFIX) && !names::RECORDS.contains(&key));
+    let is_allowed =
+        |key: &str| others.contains(&key) || (key.starts_with(names::PREFIX) && !names::RECORDS.contains(&key));
     entries.iter().try_for_each(|entry| require(is_allowed(&entry.key), Violation::Annotation(excerpt(&entry.key))))
 }
 
@@ -203,7 +221,8 @@ fn is_same(a: &Value, b: &Value) -> bool {
         (Value::Object(x), Value::Object(y)) => x.keys().chain(y.keys()).all(|key| is_same(&a[key], &b[key])),
         (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(a, b)| is_same(a, b)),
         (Value::Null, other) | (other, Value::Null) => {
-            let is_empty = other.as_object().is_some_and(|it| it.is_empty()) || other.as_array().is_some_and(Vec::is_empty);
+            let is_empty =
+                other.as_object().is_some_and(|it| it.is_empty()) || other.as_array().is_some_and(Vec::is_empty);
             is_empty || other.is_null() || other == "" || other == 0
         }
         _ => a == b,

@@ -12,9 +12,17 @@ fn subject(spec: Value, status: Value) -> Subject {
 
 /// A Job with one active pod, `own`, and one that it could adopt, `stray`.
 fn job(duty: Duty, spec: Value, status: Value) -> Call {
-    let pods = [("own", Claim::Owned), ("stray", Claim::Unowned)].map(|(uid, claim)| Pod::new(uid.into(), uid.into(), claim, 0));
+    let pods = [("own", Claim::Owned), ("stray", Claim::Unowned)]
+        .map(|(uid, claim)| Pod::new(uid.into(), uid.into(), claim, 0));
     let context = Context::new(0, Mode::Replace, duty);
-    Call::Job(JobInput { context, job: subject(spec, status), parent: None, pods: pods.into(), departed: vec![], extensions: vec![] })
+    Call::Job(JobInput {
+        context,
+        job: subject(spec, status),
+        parent: None,
+        pods: pods.into(),
+        departed: vec![],
+        extensions: vec![],
+    })
 }
 
 fn cronjob(mode: Mode, suspend: bool) -> Call {
@@ -24,8 +32,10 @@ fn cronjob(mode: Mode, suspend: bool) -> Call {
 
 #[track_caller]
 fn verdict(call: &Call, actions: &[Action]) -> String {
-    let stages = actions.iter().map(|action| Stage { actions: vec![action.clone()], urgency: Urgency::Normal }).collect();
-    check(call, &Decision::Plan(Plan { stages, wake: None, extensions: vec![] })).map_or_else(|why| why.to_string(), |()| "ok".into())
+    let stages =
+        actions.iter().map(|action| Stage { actions: vec![action.clone()], urgency: Urgency::Normal }).collect();
+    check(call, &Decision::Plan(Plan { stages, wake: None, extensions: vec![] }))
+        .map_or_else(|why| why.to_string(), |()| "ok".into())
 }
 
 fn create(index: Option<u32>, annotation: Option<&str>) -> Action {
@@ -61,7 +71,9 @@ fn a_new_pod_has_a_valid_index_and_only_allowed_annotations() {
 fn only_the_jobs_own_pods_can_be_touched() {
     let call = job(Duty::Run, json!({}), json!({}));
     assert_eq!(verdict(&call, &[delete("own"), Action::AdoptPod("stray".into())]), "ok");
-    for action in [delete("stray"), delete("other"), Action::RemoveFinalizer("stray".into()), Action::DeleteJob("other".into())] {
+    for action in
+        [delete("stray"), delete("other"), Action::RemoveFinalizer("stray".into()), Action::DeleteJob("other".into())]
+    {
         assert!(verdict(&call, &[action]).contains("not its to touch"));
     }
 }
@@ -99,7 +111,12 @@ fn a_question_cannot_reach_beyond_the_call() {
     let call = job(Duty::Run, json!({}), json!({}));
     let asks = |question| check(&call, &Decision::Ask(vec![question])).is_ok();
     assert!(asks(Question::Node("node-1.example".into())) && asks(Question::PodDetail("own".into())));
-    for question in [Question::Job("../secrets".into()), Question::Node("..".into()), Question::PodWarnings("x".into()), Question::Verdict(verdict)] {
+    for question in [
+        Question::Job("../secrets".into()),
+        Question::Node("..".into()),
+        Question::PodWarnings("x".into()),
+        Question::Verdict(verdict),
+    ] {
         assert!(!asks(question));
     }
 }

@@ -22,7 +22,9 @@ pub fn pod(job: &Workload, new: &NewPod, name_pod: impl FnOnce(&str) -> String) 
     let mut pod = instance(job, ("v1", "Pod"), &name, &["labels", "annotations", "finalizers"]);
     let metadata = &mut pod["metadata"];
     metadata["generateName"] = prefix.into();
-    push_unless(&mut metadata["finalizers"], names::TRACKING_FINALIZER.into(), |held| held == names::TRACKING_FINALIZER);
+    push_unless(&mut metadata["finalizers"], names::TRACKING_FINALIZER.into(), |held| {
+        held == names::TRACKING_FINALIZER
+    });
     annotate(metadata, &new.annotations);
     mark_managed(metadata, job);
     if let Some(index) = new.index {
@@ -43,7 +45,8 @@ pub fn job(cronjob: &Workload, new: &NewJob) -> Draft {
 /// The owner's template as an object of its own, with the `inherited` parts of its metadata.
 fn instance(owner: &Workload, (api_version, kind): (&str, &str), name: &str, inherited: &[&str]) -> Value {
     let template: Value = serde_json::from_str(&owner.template).unwrap_or_default();
-    let mut metadata = json!({"name": name, "namespace": owner.object.namespace, "ownerReferences": [owner_reference(&owner.object)]});
+    let mut metadata =
+        json!({"name": name, "namespace": owner.object.namespace, "ownerReferences": [owner_reference(&owner.object)]});
     for (part, value) in inherited.iter().filter_map(|part| Some((part, template["metadata"].get(part)?))) {
         metadata[part] = value.clone();
     }
@@ -99,7 +102,10 @@ pub fn owner_reference(owner: &ObjectRef) -> Value {
 /// A name such as the server would make. Choosing it here lets a create be repeated without harm.
 pub fn pod_name(prefix: &str, rng: &mut Rng) -> String {
     const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
-    cut(prefix, PREFIX_LIMIT).chars().chain((0..5).map(|_| char::from(LETTERS[rng.u8(..LETTERS.len() as u8) as usize]))).collect()
+    cut(prefix, PREFIX_LIMIT)
+        .chars()
+        .chain((0..5).map(|_| char::from(LETTERS[rng.u8(..LETTERS.len() as u8) as usize])))
+        .collect()
 }
 
 fn cut(name: &str, length: usize) -> &str {

@@ -34,7 +34,9 @@ pub fn resource_of(kind: Kind) -> Resource {
 /// The UID of the existing pod or Job that an action is about.
 pub fn target(action: &Action) -> Option<&str> {
     match action {
-        Action::AdoptPod(uid) | Action::DisownPod(uid) | Action::RemoveFinalizer(uid) | Action::DeleteJob(uid) => Some(uid),
+        Action::AdoptPod(uid) | Action::DisownPod(uid) | Action::RemoveFinalizer(uid) | Action::DeleteJob(uid) => {
+            Some(uid)
+        }
         Action::StopPod(stop) => Some(&stop.uid),
         Action::DeletePod(deletion) => Some(&deletion.uid),
         Action::SaveLogs(save) => Some(&save.uid),

@@ -23,7 +23,8 @@ pub fn write(subject: &Workload, version: u64, write: &StatusWrite, duty: Duty) 
 
 fn difference(stored: &Value, desired: Value) -> Value {
     let (Value::Object(stored), Value::Object(_)) = (stored, &desired) else { return desired };
-    let mut patch: Map<_, _> = stored.keys().filter(|key| desired.get(key).is_none()).map(|key| (key.clone(), Value::Null)).collect();
+    let mut patch: Map<_, _> =
+        stored.keys().filter(|key| desired.get(key).is_none()).map(|key| (key.clone(), Value::Null)).collect();
     let Value::Object(desired) = desired else { return patch.into() };
     for (key, value) in desired.into_iter().filter(|(key, value)| stored.get(key) != Some(value)) {
         let change = difference(stored.get(&key).unwrap_or(&Value::Null), value);
@@ -40,6 +41,9 @@ mod tests {
     fn the_patch_sets_what_differs_and_removes_what_is_missing() {
         let stored = json!({"active": 1, "ready": 0, "lists": {"failed": ["a"], "succeeded": ["b"]}});
         let desired = json!({"ready": 0, "failed": 1, "lists": {"succeeded": ["b"]}, "empty": {}});
-        assert_eq!(difference(&stored, desired), json!({"active": null, "failed": 1, "lists": {"failed": null}, "empty": {}}));
+        assert_eq!(
+            difference(&stored, desired),
+            json!({"active": null, "failed": 1, "lists": {"failed": null}, "empty": {}})
+        );
     }
 }

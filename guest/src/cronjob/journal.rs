@@ -30,7 +30,8 @@ impl Journal {
         let runs = with_children(view, timetable.map_or(0, |timetable| timetable.jitter));
         let mut journal = Self { runs, events: Vec::new() };
         let due = timetable.map_or(&[][..], |timetable| &timetable.due);
-        let lapsed = journal.runs.slots.iter().filter(|run| run.outcome == Outcome::Waiting && !due.contains(&run.at.instant()));
+        let lapsed =
+            journal.runs.slots.iter().filter(|run| run.outcome == Outcome::Waiting && !due.contains(&run.at.instant()));
         // While the CronJob is paused, a slot that was waiting may yet start on resuming.
         for run in lapsed.filter(|_| timetable.is_some()).cloned().collect::<Vec<_>>() {
             journal.lose(run);
@@ -54,10 +55,13 @@ impl Journal {
         let status = view.cronjob.status.last_schedule_time;
         // The stock controller moves the status by itself, so only the record says how far we have looked.
         let looked = match stored.next {
-            Some(next) if !view.schedules => Some(stored.slots.last().map_or(Time::of(next.instant() - SECOND), |run| run.at)),
+            Some(next) if !view.schedules => {
+                Some(stored.slots.last().map_or(Time::of(next.instant() - SECOND), |run| run.at))
+            }
             _ => stored.slots.last().map(|run| run.at).max(status),
         };
-        let known = [looked, Some(view.cronjob.metadata.created()), state.edited, view.stored.skipped, self.runs.forgotten];
+        let known =
+            [looked, Some(view.cronjob.metadata.created()), state.edited, view.stored.skipped, self.runs.forgotten];
         let after = known.into_iter().flatten().max().unwrap_or_default().instant();
         let until = timetable.due.first().map_or(timetable.reached, |slot| slot - 1);
 
@@ -88,7 +92,9 @@ impl Journal {
         };
         match run.why.as_str() {
             why::SUSPENDED => {}
-            why::PLUGIN => self.events.push(note_once("SlotSkipped", format!("{which} skipped because {}", run.cause()))),
+            why::PLUGIN => {
+                self.events.push(note_once("SlotSkipped", format!("{which} skipped because {}", run.cause())))
+            }
             _ => self.events.push(warn_once("MissSchedule", format!("{which} lost because {}", run.cause()))),
         }
         self.runs.set(run);
@@ -114,7 +120,8 @@ fn diagnosis(view: &View, timetable: &Timetable, state: &CronJobState, slot: Ins
 /// The stored record, brought up to date with the CronJob's Jobs.
 pub fn with_children(view: &View, jitter: i64) -> Runs {
     let mut runs = if view.options.record { Runs::of(&view.cronjob.metadata) } else { Runs::default() };
-    let mut children: Vec<_> = view.all_children().filter_map(|child| Some((Time::of(view.slot_of(child)?), child))).collect();
+    let mut children: Vec<_> =
+        view.all_children().filter_map(|child| Some((Time::of(view.slot_of(child)?), child))).collect();
     children.sort_by_key(|(slot, _)| *slot);
     for (slot, child) in children {
         let known = runs.slots.iter().find(|run| run.at == slot).cloned();
@@ -137,7 +144,10 @@ pub fn with_children(view: &View, jitter: i64) -> Runs {
             Some(ending) => {
                 run.message = reason_and_message(&ending.reason, &ending.message);
                 let pod = Failures::read(child.failures.as_deref(), &child.uid).pods.pop();
-                extend_streak(&mut runs, FailedRun { at: slot, job: child.name.clone(), reason: ending.reason.clone(), pod });
+                extend_streak(
+                    &mut runs,
+                    FailedRun { at: slot, job: child.name.clone(), reason: ending.reason.clone(), pod },
+                );
                 Outcome::Failed
             }
         };
@@ -145,7 +155,8 @@ pub fn with_children(view: &View, jitter: i64) -> Runs {
     }
     let present = |name: &String| {
         view.input.children.iter().any(|child| child.name == *name)
-            || (view.all_children().all(|child| child.name != *name) && view.cronjob.status.active.iter().any(|it| it.name == *name))
+            || (view.all_children().all(|child| child.name != *name)
+                && view.cronjob.status.active.iter().any(|it| it.name == *name))
     };
     for run in runs.slots.iter_mut().filter(|run| run.outcome == Outcome::Started) {
         if !run.job.as_ref().is_some_and(present) {

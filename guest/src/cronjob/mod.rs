@@ -10,9 +10,9 @@ mod view;
 
 use jobwright_wit::{Action, CronjobInput, Duty, Instant, Mode, Plan, Urgency};
 
-pub use self::timetable::{is_job_of_slot, jitter, job_name};
 use self::journal::Journal;
 use self::timetable::Timetable;
+pub use self::timetable::{is_job_of_slot, jitter, job_name};
 use self::turn::Turn;
 use self::view::View;
 use crate::options;

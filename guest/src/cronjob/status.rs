@@ -51,8 +51,9 @@ fn stays_active(view: &View, active: &Reference, events: &mut Vec<Action>) -> Re
     }
     let departed = view.input.departed.iter().find(is_it);
     let exists = departed.is_none()
-        && fresh_job(&view.input.context, &active.name)?
-            .is_some_and(|job| job.metadata.uid == active.uid && job.metadata.is_controlled_by(&view.cronjob.metadata.uid));
+        && fresh_job(&view.input.context, &active.name)?.is_some_and(|job| {
+            job.metadata.uid == active.uid && job.metadata.is_controlled_by(&view.cronjob.metadata.uid)
+        });
     // One that made way for a later run is not missing.
     let replaced = view.cronjob.spec.concurrency_policy == crate::api::cronjob::Concurrency::Replace
         && departed.is_some()

@@ -31,7 +31,9 @@ impl Timetable {
         let spec = &view.cronjob.spec;
         let schedule = match view.schedule(&spec.schedule, spec.time_zone.as_deref()) {
             _ if view.cronjob.metadata.is_deleting() => return (None, Vec::new()),
-            Err(error @ schedule::Error::Zone { .. }) => return (None, vec![warn_once("UnknownTimeZone", error.to_string())]),
+            Err(error @ schedule::Error::Zone { .. }) => {
+                return (None, vec![warn_once("UnknownTimeZone", error.to_string())]);
+            }
             _ if state.paused => return (None, Vec::new()),
             Err(error) => {
                 let reason = if state.edited.is_some() { "UnParseableCronJobSchedule" } else { "UnparseableSchedule" };
@@ -52,13 +54,15 @@ impl Timetable {
 
         let mut warnings = Vec::new();
         if spec.schedule.contains("TZ") {
-            warnings.push(warn_once("UnsupportedSchedule", "A zone in the schedule is not supported; use spec.timeZone"));
+            warnings
+                .push(warn_once("UnsupportedSchedule", "A zone in the schedule is not supported; use spec.timeZone"));
         }
         if next.is_none() {
             warnings.push(warn_once("InvalidSchedule", format!("Schedule {:?} never fires", spec.schedule)));
         }
         if schedule.count(opening, reached).slots > MANY_MISSED {
-            let message = format!("More than {MANY_MISSED} runs were missed; check startingDeadlineSeconds and the clock");
+            let message =
+                format!("More than {MANY_MISSED} runs were missed; check startingDeadlineSeconds and the clock");
             warnings.push(warn_once("TooManyMissedTimes", message));
         }
         (Some(Self { schedule, jitter, reached, due, next, deadline }), warnings)
@@ -85,7 +89,9 @@ fn opening(view: &View, state: &CronJobState) -> Instant {
 /// An offset below `most` that depends only on the CronJob's namespace and name. It must never change.
 pub fn jitter(cronjob: &Metadata, most: i64) -> i64 {
     let name = format!("{}/{}", cronjob.namespace, cronjob.name);
-    let fnv = name.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let fnv = name
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     ((fnv ^ (fnv >> 32)) % (most / SECOND).max(1) as u64) as i64 * SECOND
 }
 

@@ -57,9 +57,11 @@ impl Turn {
             turn.replaced = replaced.map(|child| Action::DeleteJob(child.uid.clone())).collect();
         }
         let mut failures = view.input.context.failures.iter();
-        let refused = failures.rfind(|failure| failure.action == "create-job" && failure.target == name && failure.code != 0);
+        let refused =
+            failures.rfind(|failure| failure.action == "create-job" && failure.target == name && failure.code != 0);
         turn.obstacle = refused.map(|refused| waiting(slot, why::CREATE_REFUSED, "", &refusal(&refused.message)));
-        let zone = if view.cronjob.spec.time_zone.is_some() { timetable.schedule.zone() } else { &jiff::tz::TimeZone::UTC };
+        let zone =
+            if view.cronjob.spec.time_zone.is_some() { timetable.schedule.zone() } else { &jiff::tz::TimeZone::UTC };
         let annotations = vec![Entry::new(names::SCHEDULED_TIMESTAMP, rfc3339(slot, zone))];
         turn.start = Some(Action::CreateJob(NewJob { name, annotations }));
         Ok(turn)
@@ -72,7 +74,13 @@ impl Turn {
         Self { obstacle: blocked.map(|(slot, blocker)| waiting(*slot, why::FORBID, blocker, "")), ..Self::default() }
     }
 
-    fn plugins_allow(&mut self, view: &View, timetable: &Timetable, slot: Instant, state: &mut CronJobState) -> Result<bool, Error> {
+    fn plugins_allow(
+        &mut self,
+        view: &View,
+        timetable: &Timetable,
+        slot: Instant,
+        state: &mut CronJobState,
+    ) -> Result<bool, Error> {
         let standing = state.deferred.take().filter(|it| it.slot == Time::of(slot) && it.until.instant() > view.now);
         let verdict = match standing {
             Some(deferral) => Verdict::Defer(deferral),

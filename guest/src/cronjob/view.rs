@@ -63,7 +63,8 @@ impl<'a> View<'a> {
     pub fn state(&self) -> CronJobState {
         let (spec, stored) = (&self.cronjob.spec, &self.stored);
         let mut state = stored.clone();
-        (state.schedule, state.time_zone, state.paused) = (spec.schedule.clone(), spec.time_zone.clone(), self.is_paused());
+        (state.schedule, state.time_zone, state.paused) =
+            (spec.schedule.clone(), spec.time_zone.clone(), self.is_paused());
         if !stored.schedule.is_empty() && (&stored.schedule, &stored.time_zone) != (&state.schedule, &state.time_zone) {
             state.edited = Some(Time::of(self.now));
             let old = self.schedule(&stored.schedule, stored.time_zone.as_deref());
@@ -75,7 +76,11 @@ impl<'a> View<'a> {
         state
     }
 
-    pub fn schedule(&self, expression: &str, zone: Option<&str>) -> Result<crate::schedule::Schedule, crate::schedule::Error> {
+    pub fn schedule(
+        &self,
+        expression: &str,
+        zone: Option<&str>,
+    ) -> Result<crate::schedule::Schedule, crate::schedule::Error> {
         let schedule = crate::schedule::Schedule::parse(expression, zone, &self.input.context.local_zone)?;
         let anchor = self.last_started.unwrap_or(self.cronjob.metadata.created().instant());
         Ok(schedule.anchored(anchor).once_across_clock_changes(self.options.dst_once))

@@ -127,8 +127,11 @@ impl Gatherer<'_> {
             entry.describe(detail);
         }
         let ours = self.stops.get(pod).filter(|(means, _)| entry.stopped.is_none() || *means == Means::ForceDelete);
-        if let Some((_, reason)) = ours.filter(|(_, reason)| entry.stopped.as_ref().is_none_or(|it| it.reason != *reason)) {
-            entry.stopped = Some(Stopped { by: "jobwright".into(), reason: reason.clone(), at: Time::of(self.view.now) });
+        if let Some((_, reason)) =
+            ours.filter(|(_, reason)| entry.stopped.as_ref().is_none_or(|it| it.reason != *reason))
+        {
+            entry.stopped =
+                Some(Stopped { by: "jobwright".into(), reason: reason.clone(), at: Time::of(self.view.now) });
         } else if entry.stopped.as_ref().is_none_or(|stopped| stopped.by == "unknown") && !had_ended(entry, pod) {
             entry.stopped = self.stopped_by_others(pod, &detail.unwrap_or_default()).or(entry.stopped.take());
         }
@@ -140,7 +143,9 @@ impl Gatherer<'_> {
             (Some(disruption), _) => ("disruption", disruption.reason.as_str()),
             _ if pod.deletion.is_none() && status.reason.is_empty() => return None,
             _ if pod.deletion.is_none() => ("kubelet", status.reason.as_str()),
-            (_, Some(outcome)) if self.view.input.context.duty == Duty::Observe && outcome.reason == "DeadlineExceeded" => {
+            (_, Some(outcome))
+                if self.view.input.context.duty == Duty::Observe && outcome.reason == "DeadlineExceeded" =>
+            {
                 ("job-controller", outcome.reason.as_str())
             }
             _ => ("unknown", "Deleted"),

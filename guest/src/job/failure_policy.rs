@@ -75,14 +75,18 @@ mod tests {
     #[test]
     fn exit_codes_match_by_container_and_never_on_zero() {
         let ended = |name, code| json!({"name": name, "state": {"terminated": {"exitCode": code}}});
-        let pod = json!({"containerStatuses": [ended("a", 0), ended("b", 2)], "initContainerStatuses": [ended("i", 3)]});
+        let pod =
+            json!({"containerStatuses": [ended("a", 0), ended("b", 2)], "initContainerStatuses": [ended("i", 3)]});
         let cause = |codes| {
             let rule = from_value(json!({"action": "FailJob", "onExitCodes": codes})).unwrap();
             first_match(&[rule], &from_value(pod.clone()).unwrap()).map(|found| found.cause)
         };
         assert_eq!(cause(json!({"operator": "NotIn", "values": [2, 3]})), None);
         assert_eq!(cause(json!({"operator": "In", "values": [2], "containerName": "a"})), None);
-        assert_eq!(cause(json!({"operator": "NotIn", "values": [9]})).unwrap(), "ended with exit code 2 in container b");
+        assert_eq!(
+            cause(json!({"operator": "NotIn", "values": [9]})).unwrap(),
+            "ended with exit code 2 in container b"
+        );
         assert_eq!(cause(json!({"operator": "In", "values": [3]})).unwrap(), "ended with exit code 3 in container i");
     }
 }

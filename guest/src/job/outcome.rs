@@ -34,7 +34,8 @@ impl Outcome {
     /// An interim condition is final, whoever wrote it.
     pub fn stored(view: &View) -> Option<Self> {
         let status = &view.job.status;
-        let from = |held: &Condition, success| Self { success, reason: held.reason.clone(), message: held.message.clone() };
+        let from =
+            |held: &Condition, success| Self { success, reason: held.reason.clone(), message: held.message.clone() };
         let met = status.condition(SUCCESS_CRITERIA_MET).map(|held| from(held, true));
         met.or_else(|| status.failure().map(|held| from(held, false)))
     }
@@ -49,7 +50,8 @@ fn retries_exhausted(view: &View, tally: &Tally) -> Option<String> {
     let live = view.pods.iter().filter(|pod| matches!(pod.phase, Phase::Pending | Phase::Running));
     let restarts = live.fold(0u32, |sum, pod| sum.saturating_add(pod.restarts));
     let exhausted = view.job.spec.pod().restart_policy == "OnFailure" && restarts >= limit.max(1);
-    exhausted.then(|| format!("Containers were restarted {}, and the backoff limit is {limit}", count(restarts, "time")))
+    exhausted
+        .then(|| format!("Containers were restarted {}, and the backoff limit is {limit}", count(restarts, "time")))
 }
 
 fn deadline_passed(view: &View) -> Option<String> {

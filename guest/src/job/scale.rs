@@ -44,7 +44,9 @@ impl<'a> Scale<'a> {
         match backoff::job_retry_at(view, tally).filter(|at| job_wide && *at > view.now) {
             Some(at) => Self { retry_at: Some(at), ..Self::default() },
             None if spec.is_indexed() => Self::fill_indexes(view, tally, shortfall),
-            None => Self { creations: vec![NewPod { index: None, annotations: Vec::new() }; shortfall], ..Self::default() },
+            None => {
+                Self { creations: vec![NewPod { index: None, annotations: Vec::new() }; shortfall], ..Self::default() }
+            }
         }
     }
 
@@ -81,7 +83,9 @@ impl<'a> Scale<'a> {
 fn failure_counts(replaced: Option<&Failure>) -> Vec<Entry> {
     let (counted, ignored) = match replaced {
         None => (0, 0),
-        Some(Failure { pod, effect: Effect::Ignore }) => (pod.failure_count, pod.ignored_failure_count.saturating_add(1)),
+        Some(Failure { pod, effect: Effect::Ignore }) => {
+            (pod.failure_count, pod.ignored_failure_count.saturating_add(1))
+        }
         Some(Failure { pod, .. }) => (pod.failure_count.saturating_add(1), pod.ignored_failure_count),
     };
     let ignored = (ignored > 0).then(|| Entry::new(names::INDEX_IGNORED_FAILURE_COUNT, ignored.to_string()));

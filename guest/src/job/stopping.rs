@@ -53,7 +53,8 @@ impl<'a> Stops<'a> {
         let spec = &view.job.spec;
         let wanted = view.options.keep_failed_pods.unwrap_or(spec.managed_by.as_deref() == Some(names::MANAGED_BY));
         let mut failures = view.input.context.failures.iter();
-        let refused = failures.any(|it| it.action == "stop-pod" && it.target == pod.uid && (400..500).contains(&it.code));
+        let refused =
+            failures.any(|it| it.action == "stop-pod" && it.target == pod.uid && (400..500).contains(&it.code));
         if !wanted || refused || pod.started.is_none() || view.is_listed(pod) || view.job.metadata.is_deleting() {
             return Means::Delete;
         }

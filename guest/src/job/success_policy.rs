@@ -9,7 +9,8 @@ pub fn first_met(rules: &[SuccessRule], completed: &IndexSet, completions: u32) 
         None => rule.succeeded_count.is_some_and(|count| completed.len() >= count),
         Some(listed) => {
             let listed = IndexSet::parse(listed, completions);
-            !listed.is_empty() && completed.shared(&listed) >= rule.succeeded_count.unwrap_or(u32::MAX).min(listed.len())
+            !listed.is_empty()
+                && completed.shared(&listed) >= rule.succeeded_count.unwrap_or(u32::MAX).min(listed.len())
         }
     };
     rules.iter().position(is_met).filter(|_| !completed.is_empty())

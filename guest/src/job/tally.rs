@@ -36,11 +36,13 @@ impl<'a> Tally<'a> {
         let (spec, status) = (&view.job.spec, &view.job.status);
         let countable = || view.unlisted().filter(|pod| view.can_count(pod));
         let failed_pods = || countable().filter(|pod| view.has_failed(pod));
-        let failures: Vec<_> = failed_pods().filter_map(|pod| Some(Failure { pod, effect: rulings.effect(pod)? })).collect();
+        let failures: Vec<_> =
+            failed_pods().filter_map(|pod| Some(Failure { pod, effect: rulings.effect(pod)? })).collect();
 
         let completed = IndexSet::parse(&status.completed_indexes, view.completions());
         let failed = IndexSet::parse(status.failed_indexes.as_deref().unwrap_or_default(), view.completions());
-        let is_open = |pod: &&Pod| view.index(pod).is_none_or(|index| !completed.contains(index) && !failed.contains(index));
+        let is_open =
+            |pod: &&Pod| view.index(pod).is_none_or(|index| !completed.contains(index) && !failed.contains(index));
         let successes: Vec<_> = countable().filter(|pod| pod.phase == Phase::Succeeded).filter(is_open).collect();
         let completed_indexes = completed.with(successes.iter().filter_map(|pod| view.index(pod)));
         let exhausted = failures.iter().filter(|failure| fails_its_index(view, failure));
@@ -51,7 +53,11 @@ impl<'a> Tally<'a> {
         let sum = |stored: u32, listed: &[String], new: usize| stored.saturating_add((listed.len() + new) as u32);
         let counted = failures.iter().filter(|failure| failure.effect != Effect::Ignore).count();
         let mut tally = Self {
-            succeeded: if spec.is_indexed() { completed_indexes.len() } else { sum(status.succeeded, &lists.succeeded, successes.len()) },
+            succeeded: if spec.is_indexed() {
+                completed_indexes.len()
+            } else {
+                sum(status.succeeded, &lists.succeeded, successes.len())
+            },
             failed: sum(status.failed, &lists.failed, counted),
             incomplete: failures.len() < failed_pods().count(),
             completed_indexes,

@@ -57,7 +57,8 @@ fn a_change_to_terminating_alone_is_written() {
 
 #[test]
 fn fields_and_conditions_of_others_are_kept() {
-    let foreign = json!({"type": "Queued", "status": "True", "lastProbeTime": null, "lastTransitionTime": null, "x": 1});
+    let foreign =
+        json!({"type": "Queued", "status": "True", "lastProbeTime": null, "lastTransitionTime": null, "x": 1});
     let status = written(&json!({}), &json!({"novel": [1], "conditions": [foreign]}), &[pod("a")]).unwrap();
     assert_eq!((&status["novel"], &status["conditions"]), (&json!([1]), &json!([foreign])));
 }
@@ -90,7 +91,12 @@ fn surplus_pods_go_in_order_of_least_loss() {
 #[test]
 fn invalid_and_duplicate_indexes_go_even_below_the_target() {
     let indexed = |name, index, ready| Pod { index, ready, ..pod(name) };
-    let pods = [indexed("a", Some(0), true), indexed("b", Some(0), false), indexed("c", None, true), indexed("d", Some(9), true)];
+    let pods = [
+        indexed("a", Some(0), true),
+        indexed("b", Some(0), false),
+        indexed("c", None, true),
+        indexed("d", Some(9), true),
+    ];
     let mut gone = deleted(&json!({"completionMode": "Indexed", "parallelism": 9, "completions": 9}), &pods);
     gone.sort();
     assert_eq!(gone, ["b", "c", "d"]);
@@ -113,10 +119,12 @@ fn a_pod_that_is_listed_as_failed_does_not_complete_its_index() {
 }
 
 fn any_pod() -> impl Strategy<Value = Pod> {
-    (prop::sample::select(&[Phase::Pending, Phase::Running][..]), any::<[bool; 2]>()).prop_map(|(phase, [ready, leaving])| {
-        let deletion = leaving.then_some(Deletion { due: NOW + 9_000, grace_seconds: 30 });
-        Pod { phase, ready, deletion, tracked: !leaving, ..pod("") }
-    })
+    (prop::sample::select(&[Phase::Pending, Phase::Running][..]), any::<[bool; 2]>()).prop_map(
+        |(phase, [ready, leaving])| {
+            let deletion = leaving.then_some(Deletion { due: NOW + 9_000, grace_seconds: 30 });
+            Pod { phase, ready, deletion, tracked: !leaving, ..pod("") }
+        },
+    )
 }
 
 proptest! {

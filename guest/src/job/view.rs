@@ -115,8 +115,13 @@ impl<'a> View<'a> {
     pub fn deadline(&self) -> Option<Instant> {
         let seconds = self.job.spec.active_deadline_seconds.filter(|_| !self.job.spec.suspend)?;
         let suspension = self.job.status.conditions.iter().find(|condition| condition.kind == SUSPENDED);
-        let resumed = if self.is_resuming() { Some(Time::of(self.now)) } else { suspension.and_then(|it| it.last_transition_time) };
-        let decided = self.job.status.failure().is_some() || self.job.status.condition(crate::api::job::SUCCESS_CRITERIA_MET).is_some();
+        let resumed = if self.is_resuming() {
+            Some(Time::of(self.now))
+        } else {
+            suspension.and_then(|it| it.last_transition_time)
+        };
+        let decided = self.job.status.failure().is_some()
+            || self.job.status.condition(crate::api::job::SUCCESS_CRITERIA_MET).is_some();
         (!decided).then(|| self.start().max(resumed.unwrap_or_default()).plus_seconds(seconds))
     }
 

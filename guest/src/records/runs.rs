@@ -158,7 +158,8 @@ impl Runs {
         if let Some(position) = self.slots.windows(2).position(alike) {
             let older = self.slots.remove(position);
             let newer = &mut self.slots[position];
-            newer.earlier = Some(Earlier { from: older.first(), count: older.count().saturating_add(newer.count() - 1) });
+            newer.earlier =
+                Some(Earlier { from: older.first(), count: older.count().saturating_add(newer.count() - 1) });
         } else if self.slots.is_empty() {
             return false;
         } else {

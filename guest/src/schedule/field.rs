@@ -5,7 +5,17 @@ use std::ops::RangeInclusive;
 use super::error::{Fault, excerpt};
 
 pub const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
     "December",
 ];
 pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
@@ -112,7 +122,8 @@ impl Item {
             return Err(fault("runs backwards", &help.replace(&format!(",{first}-{first}"), &format!(",{first}"))));
         }
         let step = step.map_or(Some(1), |step| step.parse().ok()).filter(|step| *step > 0);
-        let step = step.ok_or_else(|| fault("has a bad step", "after one slash comes a number from 1 up, as in */5"))?;
+        let step =
+            step.ok_or_else(|| fault("has a bad step", "after one slash comes a number from 1 up, as in */5"))?;
         Ok(Self { text: excerpt(text), star, range, step })
     }
 }
@@ -192,10 +203,14 @@ mod tests {
     #[test]
     fn items_that_kubernetes_refuses_are_refused() {
         let huge = "*/9223372036854775808";
-        for text in ["7", "fri-sun", "*/0", "*/-1", "*/", "/2", "1/2/3", "1-2-3", "-1", "1-", "1-*", "*/mon", "1.0", huge] {
+        for text in
+            ["7", "fri-sun", "*/0", "*/-1", "*/", "/2", "1/2/3", "1-2-3", "-1", "1-", "1-*", "*/mon", "1.0", huge]
+        {
             assert!(Field::parse(text, Unit::Weekday).is_err(), "{text}");
         }
-        for (text, unit) in [("60", Unit::Minute), ("24", Unit::Hour), ("0", Unit::Day), ("32", Unit::Day), ("13", Unit::Month)] {
+        for (text, unit) in
+            [("60", Unit::Minute), ("24", Unit::Hour), ("0", Unit::Day), ("32", Unit::Day), ("13", Unit::Month)]
+        {
             assert!(Field::parse(text, unit).is_err(), "{text}");
         }
     }

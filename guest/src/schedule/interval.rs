@@ -53,7 +53,16 @@ mod tests {
 
     #[test]
     fn an_interval_is_whole_seconds_and_at_least_one() {
-        let cases = [("1h30m", 5400), ("1.5h", 5400), (".5m", 30), ("+2.s", 2), ("2900ms", 2), ("5µs", 1), ("0", 1), ("-1h", 1)];
+        let cases = [
+            ("1h30m", 5400),
+            ("1.5h", 5400),
+            (".5m", 30),
+            ("+2.s", 2),
+            ("2900ms", 2),
+            ("5µs", 1),
+            ("0", 1),
+            ("-1h", 1),
+        ];
         for (text, expected) in cases {
             assert_eq!(seconds(text), Some(expected), "{text}");
         }

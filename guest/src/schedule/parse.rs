@@ -16,11 +16,14 @@ const DESCRIPTORS: [(&str, &str); 7] = [
 
 /// The zone that its prefix names, if it has one, and its rule.
 pub fn expression(text: &str) -> Result<(Option<&str>, Rule), Error> {
-    let parsed = match text.strip_prefix("TZ=").or_else(|| text.strip_prefix("CRON_TZ=")).map(|rest| rest.split_once(' ')) {
-        None => rule(text).map(|rule| (None, rule)),
-        Some(Some((zone, rest))) => rule(rest.trim()).map(|rule| (Some(zone), rule)),
-        Some(None) => Err(Fault::new("nothing follows the time zone", "name the zone in spec.timeZone, and the times here")),
-    };
+    let parsed =
+        match text.strip_prefix("TZ=").or_else(|| text.strip_prefix("CRON_TZ=")).map(|rest| rest.split_once(' ')) {
+            None => rule(text).map(|rule| (None, rule)),
+            Some(Some((zone, rest))) => rule(rest.trim()).map(|rule| (Some(zone), rule)),
+            Some(None) => {
+                Err(Fault::new("nothing follows the time zone", "name the zone in spec.timeZone, and the times here"))
+            }
+        };
     parsed.map_err(|fault| fault.of(text))
 }
 

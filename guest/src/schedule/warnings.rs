@@ -69,7 +69,8 @@ fn never_fires(calendar: &Calendar) -> Remark {
 }
 
 fn either_day(calendar: &Calendar) -> Option<Remark> {
-    let message = "day of month and day of week are both restricted, so it runs when either matches, not only when both do";
+    let message =
+        "day of month and day of week are both restricted, so it runs when either matches, not only when both do";
     let help = "to require both, write * for the day of week, and let the Job check it";
     calendar.either_day().then(|| warning("day-fields-ored", message.into(), help))
 }
@@ -116,7 +117,9 @@ mod tests {
 
     #[test]
     fn everyday_schedules_draw_no_warning() {
-        for expression in ["*/5 * * * *", "0 4 * * 1-5", "@hourly", "@monthly", "*/60 */24 * * *", "0 0 */2 * *", "@every 1m"] {
+        for expression in
+            ["*/5 * * * *", "0 4 * * 1-5", "@hourly", "@monthly", "*/60 */24 * * *", "0 0 */2 * *", "@every 1m"]
+        {
             assert_eq!(warnings(expression, "Europe/Berlin"), [""; 0], "{expression}");
         }
     }

@@ -11,11 +11,18 @@ impl Schedule {
     /// Such as `At 03:30 on Monday to Friday`. The zone is left out.
     pub fn words(&self) -> String {
         match &self.rule {
-            Rule::Every { interval, .. } => format!("Every {}, counted from the last run or else from creation", span(*interval)),
+            Rule::Every { interval, .. } => {
+                format!("Every {}, counted from the last run or else from creation", span(*interval))
+            }
             Rule::Calendar(calendar) if calendar.is_impossible() => "Never".into(),
             Rule::Calendar(calendar) => {
-                let months = if calendar.months.is_full() { String::new() } else { format!(", in {}", values(&calendar.months)) };
-                let days = days(calendar).unwrap_or_else(|| if calendar.hours.is_full() { "" } else { " every day" }.into());
+                let months = if calendar.months.is_full() {
+                    String::new()
+                } else {
+                    format!(", in {}", values(&calendar.months))
+                };
+                let days =
+                    days(calendar).unwrap_or_else(|| if calendar.hours.is_full() { "" } else { " every day" }.into());
                 format!("{}{days}{months}", times(calendar))
             }
         }
@@ -24,7 +31,8 @@ impl Schedule {
 
 fn times(Calendar { minutes, hours, .. }: &Calendar) -> String {
     if minutes.count() * hours.count() <= LISTED_TIMES {
-        let times = hours.values().flat_map(|hour| minutes.values().map(move |minute| format!("{hour:02}:{minute:02}")));
+        let times =
+            hours.values().flat_map(|hour| minutes.values().map(move |minute| format!("{hour:02}:{minute:02}")));
         return format!("At {}", list(times.collect()));
     }
     let which_hours = match rhythm(hours) {
@@ -67,7 +75,9 @@ pub(super) fn counted(noun: &str, field: &Field) -> String {
 
 /// Such as `1, 2 and 5 to 9`, with names where the field has them.
 pub(super) fn values(field: &Field) -> String {
-    let name = |value: i64| field.unit.names().find(|named| named.0 == value).map_or(value.to_string(), |named| named.1.into());
+    let name = |value: i64| {
+        field.unit.names().find(|named| named.0 == value).map_or(value.to_string(), |named| named.1.into())
+    };
     let values: Vec<_> = field.values().collect();
     let parts = values.chunk_by(|a, b| a + 1 == *b).flat_map(|run| match *run {
         [first, _, .., last] => vec![format!("{} to {}", name(first), name(last))],

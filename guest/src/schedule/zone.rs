@@ -62,7 +62,9 @@ mod tests {
 
     #[test]
     fn a_near_miss_is_refused_with_the_right_name() {
-        for (given, meant) in [("europe/berlin", "Europe/Berlin"), ("Los Angeles", "America/Los_Angeles"), ("utc", "UTC")] {
+        for (given, meant) in
+            [("europe/berlin", "Europe/Berlin"), ("Los Angeles", "America/Los_Angeles"), ("utc", "UTC")]
+        {
             assert_eq!(named(given).unwrap_err().help(), format!("write {meant}"));
         }
     }

@@ -1,7 +1,19 @@
 //! The command line. Each subcommand is a module with its `Args` and a `run` function.
 
+mod adopt;
 mod completions;
+mod core;
+mod doctor;
+mod drain;
 mod exit;
+mod explain;
+mod logs;
+mod plugin;
+mod release;
+mod run;
+mod schedule;
+mod simulate;
+mod wait;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -23,6 +35,30 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say what is the matter with a Job or CronJob, or list those that need attention
+    Explain(explain::Args),
+    /// Print the logs of a Job's failed containers, even after their pods have gone
+    Logs(logs::Args),
+    /// Wait until a Job has succeeded or failed
+    Wait(wait::Args),
+    /// Say what a schedule means, and when it runs next
+    Schedule(schedule::Args),
+    /// Run manifests or a scenario on a simulated cluster
+    Simulate(simulate::Args),
+    /// Run the controller
+    Run(run::Args),
+    /// Have Jobwright run a CronJob's Jobs, or schedule them too
+    Adopt(adopt::Args),
+    /// Hand a CronJob back to the stock controllers
+    Release(release::Args),
+    /// Inspect, compare, upgrade and roll back the core
+    Core(core::Args),
+    /// Create and load policy plugins
+    Plugin(plugin::Args),
+    /// Check an installation
+    Doctor(doctor::Args),
+    /// Hand everything back to the stock controllers, before uninstalling
+    Drain(drain::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -30,6 +66,18 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<Exit> {
         match self {
+            Self::Explain(args) => explain::run(args).await,
+            Self::Logs(args) => logs::run(args).await,
+            Self::Wait(args) => wait::run(args).await,
+            Self::Schedule(args) => schedule::run(args).await,
+            Self::Simulate(args) => simulate::run(args).await,
+            Self::Run(args) => run::run(args).await,
+            Self::Adopt(args) => adopt::run(args).await,
+            Self::Release(args) => release::run(args).await,
+            Self::Core(args) => core::run(args).await,
+            Self::Plugin(args) => plugin::run(args).await,
+            Self::Doctor(args) => doctor::run(args).await,
+            Self::Drain(args) => drain::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -3,10 +3,12 @@
 mod client;
 mod connection;
 mod error;
+mod home;
 mod list;
 mod watch;
 
 pub use client::{Cluster, Payload, with_query};
 pub use connection::Connection;
 pub use error::ApiError;
+pub use home::Home;
 pub use watch::{Change, follow};

@@ -46,7 +46,8 @@ impl Artifact {
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let bytes = File::open(path).and_then(read_bounded).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes =
+            File::open(path).and_then(read_bounded).with_context(|| format!("cannot read {}", path.display()))?;
         Self::new(&bytes).with_context(|| path.display().to_string())
     }
 

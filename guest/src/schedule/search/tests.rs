@@ -184,7 +184,8 @@ proptest! {
         prop_assert!(schedule.slots_after(after).take_while(|slot| *slot <= until).eq(expected.iter().copied()));
         prop_assert!(schedule.slots_back(after, until).eq(expected.iter().rev().copied()));
         let count = schedule.count(after, until);
-        prop_assert!(if count.exact { count.slots == expected.len() as u64 } else { expected.len() >= COUNTED });
+        let agrees = if count.exact { count.slots == expected.len() as u64 } else { expected.len() >= COUNTED };
+        prop_assert!(agrees);
     }
 }
 

@@ -94,7 +94,8 @@ impl Process {
     }
 
     pub async fn wait_for_output(&mut self, text: &str) -> Result<()> {
-        let printed = eventually(&format!("{} to print {text:?}", self.name), async || {
+        let what = format!("{} to print {text:?}", self.name);
+        let printed = eventually(&what, async || {
             let running = self.check_running();
             if self.output().contains(text) { Ok(Some(())) } else { running.map(|()| None) }
         });

@@ -1,13 +1,9 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! What is shipped: the release archive, and the manifests.
 
-pub fn run(_: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("PLACEHOLDER")
-}
+mod archive;
+mod manifests;
+mod tools;
 
-#[derive(clap::Args)]
-pub struct ManifestArgs {}
-
-pub fn manifests(_: &ManifestArgs) -> anyhow::Result<()> {
-    anyhow::bail!("PLACEHOLDER")
-}
+pub use archive::{Args, run};
+pub use manifests::{Args as ManifestArgs, run as manifests};
+pub use tools::tools;

@@ -46,8 +46,6 @@ impl Cluster {
     pub const TIMEOUT: Duration = Duration::from_secs(30);
 
     pub(super) async fn new(mut config: Config, pod_namespace: Option<String>) -> Result<Self, ApiError> {
-        // rustls picks no cryptography by itself once any crate in the build has asked for a second kind.
-        let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
         config.default_retry = false;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
@@ -143,8 +141,9 @@ impl Cluster {
         if response.status().is_success() { Ok(response.into_body()) } else { Err(self.refusal(response).await) }
     }
 
-    /// Silence may mean that the network has dropped every connection without a word, the idle ones too.
-    pub(super) async fn within<T>(
+    /// Limits the time of an exchange. Silence may mean that the network has dropped every connection without a word,
+    /// the idle ones too, so later requests get new ones.
+    pub async fn within<T>(
         &self,
         limit: Duration,
         exchange: impl Future<Output = Result<T, ApiError>>,

@@ -1,1 +1,118 @@
-//! PLACEHOLDER
+//! The controller: sockets, clocks and a Lease around the driver.
+//!
+//! A process stands by until the [`election`] gives it a [`term`], and stands by again when that ends. The driver and
+//! the core run on the calling thread. Requests, watches, the election and the [`endpoints`] run on the workers.
+
+pub mod access;
+mod clock;
+mod election;
+mod endpoints;
+mod exchange;
+pub mod lease;
+mod logging;
+mod metrics;
+pub mod mode;
+mod preflight;
+mod signals;
+mod term;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+pub use clock::{local_zone, now};
+use jobwright_driver::Config;
+pub use logging::Logging;
+use prometheus_client::registry::Registry;
+use tokio::sync::mpsc;
+
+use self::election::{Election, Mandate};
+use self::endpoints::{Endpoints, Probe};
+use self::metrics::Metrics;
+use self::signals::Signals;
+use self::term::{Ending, Term};
+use crate::cluster::Cluster;
+use crate::cores::{self, Cores};
+
+pub struct Settings {
+    /// Each term draws a seed of its own.
+    pub driver: Config,
+    /// The one namespace to handle, or nothing for all.
+    pub namespace: Option<String>,
+    /// The namespace of the Lease, the cores and the plugins.
+    pub home: String,
+    /// Nothing runs without an election.
+    pub lease_duration: Option<Duration>,
+    pub listen: SocketAddr,
+    pub cores: cores::Flags,
+}
+
+/// What outlasts a term.
+struct Controller {
+    cluster: Cluster,
+    settings: Settings,
+    cores: Cores,
+    metrics: Metrics,
+    election: Election,
+    probes: mpsc::Receiver<Probe>,
+}
+
+/// Runs until SIGTERM or SIGINT, or until a stock controller turns out to be at work in `replace` mode.
+pub async fn run(cluster: Cluster, settings: Settings) -> anyhow::Result<()> {
+    let mut signals = Signals::catch()?;
+    let mut controller = tokio::select! {
+        controller = Controller::start(cluster, settings) => controller?,
+        () = signals.stop() => return Ok(()),
+    };
+    while let Some(mandate) = controller.stand_by(&mut signals).await {
+        let mut term = Term::begin(&mut controller, mandate);
+        let outcome = match term.serve(&mut signals).await {
+            Ending::Deposed => continue,
+            Ending::Stopped => Ok(()),
+            Ending::Failed(problem) => Err(problem.into()),
+        };
+        // While a write may still land, the next leader had better wait for the Lease to run out.
+        if term.finish(&mut signals).await {
+            controller.election.resign().await;
+        }
+        return outcome;
+    }
+    controller.election.resign().await;
+    Ok(())
+}
+
+impl Controller {
+    async fn start(cluster: Cluster, settings: Settings) -> anyhow::Result<Self> {
+        let endpoints = Endpoints::bind(settings.listen).await?;
+        preflight::check_cluster(&cluster, &settings).await?;
+        let mut registry = Registry::default();
+        let ours = registry.sub_registry_with_prefix("jobwright");
+        let mut cores = Cores::start(&cluster, &settings.home, &settings.cores, ours).await?;
+        preflight::check_defaults(cores.parts().0, &settings.driver.defaults)?;
+        let metrics = Metrics::register(&mut registry, settings.driver.mode);
+        tracing::info!(
+            version = env!("CARGO_PKG_VERSION"),
+            mode = mode::name(settings.driver.mode),
+            server = cluster.server(),
+            namespace = settings.namespace.as_deref().unwrap_or("(all)"),
+            zone = settings.driver.local_zone,
+            "Starting"
+        );
+        let probes = endpoints.serve(registry);
+        let election = Election::enter(&cluster, &settings);
+        Ok(Self { cluster, settings, cores, metrics, election, probes })
+    }
+
+    /// Waits to be elected. A standby keeps its cores current, and watches nothing else.
+    async fn stand_by(&mut self, signals: &mut Signals) -> Option<Mandate> {
+        loop {
+            self.cores.tend(now(), None);
+            tokio::select! {
+                biased;
+                () = signals.stop() => return None,
+                mandate = self.election.won() => return Some(mandate),
+                Some(probe) = self.probes.recv() => probe.answer(self.election.is_in_touch(), None),
+                () = self.cores.changed() => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+{{- $kind := empty .Values.watchNamespace | ternary "ClusterRole" "Role" }}
+{{- $runsJobs := ne .Values.mode "observe" }}
+{{- $schedules := or (eq .Values.mode "replace") (and $runsJobs .Values.rbac.schedulerHandOver) }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "jobwright.metadata" (list . "jobwright") | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: jobwright-workloads
+  {{- with .Values.watchNamespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+rules:
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  # Records are annotations, written through the status subresource.
+  - {apiGroups: [batch], resources: [jobs/status, cronjobs/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, create, patch]}
+  {{- if not .Values.watchNamespace }}
+  # Whether a pod went with its node.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  {{- end }}
+  {{- if .Values.rbac.keepLogs }}
+  # The keep-logs option.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
+  {{- end }}
+  {{- if $runsJobs }}
+  # Running Jobs.
+  - {apiGroups: [""], resources: [pods], verbs: [create, patch, delete]}
+  - {apiGroups: [batch], resources: [jobs/finalizers], verbs: [update]}
+  {{- end }}
+  {{- if $schedules }}
+  # Scheduling CronJobs.
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
+  - {apiGroups: [batch], resources: [cronjobs/finalizers], verbs: [update]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: jobwright-workloads
+  {{- with .Values.watchNamespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: jobwright-workloads}
+{{ include "jobwright.subjects" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "jobwright.metadata" (list . "jobwright-home") | nindent 2 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [jobwright], verbs: [get, list, watch, patch]}
+  # Cores and plugins.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "jobwright.metadata" (list . "jobwright-home") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jobwright-home}
+{{ include "jobwright.subjects" . }}

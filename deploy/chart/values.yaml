@@ -1,0 +1,71 @@
+# observe, opt-in or replace. The permissions follow it.
+mode: opt-in
+
+# Handle this namespace only. Nothing cluster-wide is then installed.
+watchNamespace: ""
+
+# Options for the objects that do not set them, such as {keep-logs: 200}.
+defaults: {}
+
+# Turning a feature off withholds the permissions that only it needs.
+rbac:
+  # The keep-logs option: reading pods' logs, and writing ConfigMaps beside the Jobs.
+  keepLogs: true
+  # The scheduler hand-over in opt-in mode: creating and deleting Jobs.
+  schedulerHandOver: true
+
+# The data of the ConfigMap jobwright-core, such as {core: "oci://HOST/REPO@sha256:…"}. See docs/upgrade.md.
+core: {}
+
+# The data of a ConfigMap for each policy plugin, by name. See docs/plugins.md.
+plugins: {}
+
+# A Secret of type kubernetes.io/dockerconfigjson, for fetching cores and plugins.
+componentPullSecret: ""
+
+image:
+  # Build it from the Dockerfile, and push it to where your nodes pull from.
+  repository: jobwright
+  # The default is the chart's appVersion.
+  tag: ""
+  pullSecrets: []
+
+replicas: 2
+
+kubeApi:
+  qps: 20
+  burst: 30
+
+log:
+  format: json
+  level: info
+
+# For the schedules that name none. It should be the controller manager's.
+timeZone: UTC
+
+# Health and metrics. On an IPv6-only cluster, set the address to "[::]".
+listen:
+  address: 0.0.0.0
+  port: 8080
+
+extraArgs: []
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  limits:
+    memory: 1Gi
+
+# An existing PriorityClass. Without one the chart makes its own, unless watchNamespace is set.
+priorityClassName: ""
+
+nodeSelector: {}
+tolerations: []
+
+# These need the Prometheus Operator.
+monitoring:
+  podMonitor: false
+  alerts: false
+  # Labels by which your Prometheus selects them.
+  labels: {}

@@ -1,0 +1,182 @@
+//! Taking, renewing and releasing the Lease. Every write carries the version that it was decided on.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{Deadline, Standing};
+use crate::cluster::{ApiError, Cluster, follow, with_query};
+use crate::controller::lease::{self, Lease};
+use crate::controller::{Settings, mode};
+
+const RELEASE_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Candidate {
+    cluster: Cluster,
+    home: String,
+    identity: String,
+    annotations: Value,
+    duration: Duration,
+    standing: watch::Sender<Standing>,
+}
+
+enum Bid {
+    Won(Lease, Deadline),
+    /// Try again after this long, or when the Lease changes.
+    Wait(Duration),
+}
+
+impl Candidate {
+    pub fn new(cluster: Cluster, settings: &Settings, duration: Duration, standing: watch::Sender<Standing>) -> Self {
+        // A restarted container keeps its host name, and must not take its predecessor's Lease for its own.
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "jobwright".into());
+        let identity = format!("{host}_{:016x}", crate::random_seed());
+        let annotations = json!({lease::MODE: mode::name(settings.driver.mode), lease::NAMESPACE: settings.namespace});
+        Self { cluster, home: settings.home.clone(), identity, annotations, duration, standing }
+    }
+
+    pub async fn run(self) {
+        for term in 0.. {
+            let (lease, until) = self.campaign().await;
+            tracing::info!(identity = self.identity, "Leading");
+            self.hold(term, lease, until).await;
+            self.standing.send_replace(Standing::OutOfTouch);
+            tracing::warn!("Lost the Lease, and stopped all work");
+        }
+    }
+
+    async fn campaign(&self) -> (Lease, Deadline) {
+        let (sender, mut changes) = mpsc::channel(1);
+        let selector = format!("metadata.name={}", lease::NAME);
+        let path = with_query(&lease::collection(&self.home), &[("fieldSelector", &selector)]);
+        tokio::spawn(follow(self.cluster.clone(), path, (), sender));
+        let mut seen = None;
+        loop {
+            let wait = match self.cluster.within(self.tenure(), self.bid(&mut seen)).await {
+                Ok(Bid::Won(lease, until)) => return (lease, until),
+                Ok(Bid::Wait(wait)) => wait,
+                // Another replica was quicker.
+                Err(error) if error.code() == Some(409) => self.period(),
+                Err(error) => {
+                    self.standing.send_replace(Standing::OutOfTouch);
+                    tracing::warn!(error = error.to_string(), "Cannot bid for the Lease; retrying");
+                    self.period()
+                }
+            };
+            let _ = timeout(wait, changes.recv()).await;
+        }
+    }
+
+    /// `seen` is the Lease as it was last read, and since when it has been so.
+    async fn bid(&self, seen: &mut Option<(Lease, Instant)>) -> Result<Bid, ApiError> {
+        let stored = Lease::read(&self.cluster, &self.home).await?;
+        self.standing.send_replace(Standing::Standby);
+        // Deleting the Lease does not stop its holder, so what was seen of it still counts.
+        if let Some(lease) = &stored {
+            let is_news = seen.as_ref().is_none_or(|(known, _)| known.holder() != lease.holder());
+            if let Some(leader) = lease.holder().filter(|holder| is_news && *holder != self.identity) {
+                tracing::info!(leader, "Standing by");
+            }
+            if seen.as_ref().is_none_or(|(known, _)| known.spec != lease.spec) {
+                *seen = Some((lease.clone(), Instant::now()));
+            }
+        }
+        let taken = seen.as_ref().filter(|(lease, _)| lease.holder().is_some_and(|holder| holder != self.identity));
+        if let Some(left) = taken.and_then(|(lease, since)| lease.duration().checked_sub(since.elapsed())) {
+            return Ok(Bid::Wait(left));
+        }
+        let until = Deadline::after(self.tenure());
+        Ok(Bid::Won(self.claim(stored.as_ref()).await?, until))
+    }
+
+    /// Renews the Lease until that fails for too long, or it turns out to be another's.
+    async fn hold(&self, term: u64, mut lease: Lease, mut until: Deadline) {
+        self.standing.send_replace(Standing::Leader { term, until: Some(until) });
+        loop {
+            sleep(self.period()).await;
+            if !until.is_ahead() {
+                return;
+            }
+            let next = Deadline::after(self.tenure());
+            // Half the tenure, so that there is time for another try on a new connection.
+            match self.cluster.within(self.tenure() / 2, self.renew(&lease)).await {
+                Ok(Some(renewed)) if until.is_ahead() => (lease, until) = (renewed, next),
+                Ok(_) => return,
+                Err(error) => tracing::warn!(error = error.to_string(), "Cannot renew the Lease; retrying"),
+            }
+            self.standing.send_replace(Standing::Leader { term, until: Some(until) });
+        }
+    }
+
+    /// A conflict may only mean that an earlier renewal lost its reply, or that someone added a label.
+    async fn renew(&self, lease: &Lease) -> Result<Option<Lease>, ApiError> {
+        match self.claim(Some(lease)).await {
+            Err(error) if matches!(error.code(), Some(404 | 409)) => match self.read_if_ours().await? {
+                Some(lease) => self.claim(Some(&lease)).await.map(Some),
+                None => Ok(None),
+            },
+            renewed => renewed.map(Some),
+        }
+    }
+
+    async fn claim(&self, stored: Option<&Lease>) -> Result<Lease, ApiError> {
+        let now = format!("{:.6}", Timestamp::now());
+        let mut lease = json!({
+            "metadata": {"name": lease::NAME, "annotations": self.annotations},
+            "spec": {"holderIdentity": self.identity, "leaseDurationSeconds": self.duration.as_secs(), "renewTime": now},
+        });
+        if stored.and_then(Lease::holder) != Some(&self.identity) {
+            lease["spec"]["acquireTime"] = now.into();
+            lease["spec"]["leaseTransitions"] =
+                stored.map_or(0, |stored| stored.spec.lease_transitions.saturating_add(1)).into();
+        }
+        let reply = match stored {
+            Some(stored) => {
+                lease["metadata"]["resourceVersion"] = stored.metadata.resource_version.as_str().into();
+                self.cluster.patch(&lease::path(&self.home), &lease).await?
+            }
+            None => {
+                // Only in a patch does null mean none.
+                if let Some(annotations) = lease["metadata"]["annotations"].as_object_mut() {
+                    annotations.retain(|_, value| !value.is_null());
+                }
+                self.cluster.create(&lease::collection(&self.home), &lease).await?
+            }
+        };
+        self.cluster.decode(&reply)
+    }
+
+    pub async fn release(&self) {
+        let release = async {
+            while let Some(lease) = self.read_if_ours().await? {
+                let version = lease.metadata.resource_version;
+                let patch = json!({"metadata": {"resourceVersion": version}, "spec": {"holderIdentity": null}});
+                match self.cluster.patch(&lease::path(&self.home), &patch).await {
+                    Err(error) if error.code() == Some(409) => {}
+                    released => return released.map(|_| tracing::info!("Released the Lease")),
+                }
+            }
+            Ok(())
+        };
+        if let Err(error) = self.cluster.within(RELEASE_TIME, release).await {
+            tracing::warn!(error = error.to_string(), "Cannot release the Lease; it will run out");
+        }
+    }
+
+    async fn read_if_ours(&self) -> Result<Option<Lease>, ApiError> {
+        Ok(Lease::read(&self.cluster, &self.home).await?.filter(|lease| lease.holder() == Some(&self.identity)))
+    }
+
+    /// The controller manager's proportions: of 15 s, it acts for 10 and renews every 2.
+    fn tenure(&self) -> Duration {
+        self.duration * 2 / 3
+    }
+
+    fn period(&self) -> Duration {
+        self.duration * 2 / 15
+    }
+}

@@ -1,0 +1,113 @@
+//! Leader election on a Lease.
+//!
+//! A standby takes the Lease once it has seen it unchanged for its whole duration. A leader acts for two thirds of
+//! that, counted from *before* it sent its latest renewal. So terms do not overlap, and no two clocks need agree.
+
+mod candidate;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use self::candidate::Candidate;
+use super::Settings;
+use crate::cluster::Cluster;
+
+/// Where this replica stands.
+#[derive(Clone, Copy, Debug)]
+enum Standing {
+    /// It cannot read the Lease.
+    OutOfTouch,
+    Standby,
+    /// A term that has lapsed is never resumed. Without an election there is no deadline.
+    Leader {
+        term: u64,
+        until: Option<Deadline>,
+    },
+}
+
+/// By both clocks: the steady one may stand still while a machine sleeps, and the other can be set back.
+#[derive(Clone, Copy, Debug)]
+struct Deadline(Instant, SystemTime);
+
+impl Deadline {
+    fn after(time: Duration) -> Self {
+        Self(Instant::now() + time, SystemTime::now() + time)
+    }
+
+    fn is_ahead(self) -> bool {
+        Instant::now() < self.0 && SystemTime::now() < self.1
+    }
+}
+
+impl Standing {
+    fn term(&self) -> Option<u64> {
+        match *self {
+            Self::Leader { term, until } => until.is_none_or(Deadline::is_ahead).then_some(term),
+            _ => None,
+        }
+    }
+}
+
+pub struct Election {
+    standing: watch::Sender<Standing>,
+    campaign: Option<(Candidate, JoinHandle<()>)>,
+}
+
+/// The right to act, for one term.
+#[derive(Clone)]
+pub struct Mandate {
+    term: u64,
+    standing: watch::Receiver<Standing>,
+}
+
+impl Election {
+    pub fn enter(cluster: &Cluster, settings: &Settings) -> Self {
+        let Some(duration) = settings.lease_duration else {
+            return Self { standing: watch::Sender::new(Standing::Leader { term: 0, until: None }), campaign: None };
+        };
+        let standing = watch::Sender::new(Standing::OutOfTouch);
+        let candidate = Candidate::new(cluster.clone(), settings, duration, standing.clone());
+        Self { standing, campaign: Some((candidate.clone(), tokio::spawn(candidate.run()))) }
+    }
+
+    /// It may be cancelled.
+    pub async fn won(&self) -> Mandate {
+        let mut standing = self.standing.subscribe();
+        loop {
+            let term = standing.borrow_and_update().term();
+            if let Some(term) = term {
+                return Mandate { term, standing };
+            }
+            // The sender is in `self`.
+            let _ = standing.changed().await;
+        }
+    }
+
+    pub fn is_in_touch(&self) -> bool {
+        !matches!(*self.standing.borrow(), Standing::OutOfTouch)
+    }
+
+    /// Leaves the election, and releases the Lease if it is ours, so that a standby need not wait.
+    pub async fn resign(self) {
+        let Some((candidate, task)) = self.campaign else { return };
+        task.abort();
+        let _ = task.await;
+        candidate.release().await;
+    }
+}
+
+impl Mandate {
+    /// It reads the clocks itself, so it is right even as the process wakes from being frozen.
+    pub fn holds(&self) -> bool {
+        self.standing.borrow().term() == Some(self.term)
+    }
+
+    /// Resolves when it is worth asking again. It may be cancelled.
+    pub async fn changed(&mut self) {
+        if self.standing.changed().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! One of the driver's requests, over HTTP.
+
+use std::time::Duration;
+
+use http::Method;
+use jobwright_driver::{PatchKind, Reply, Request, Verb, kept_logs};
+
+use crate::cluster::{ApiError, Cluster, Payload, with_query};
+
+pub fn method(verb: &Verb) -> Method {
+    match verb {
+        Verb::Get | Verb::List { .. } | Verb::Logs { .. } => Method::GET,
+        Verb::Create(_) => Method::POST,
+        Verb::Patch(..) | Verb::PatchStatus(_) => Method::PATCH,
+        Verb::Delete(_) => Method::DELETE,
+    }
+}
+
+pub async fn send(cluster: &Cluster, request: &Request) -> Reply {
+    let collection = request.resource.path(Some(&request.namespace));
+    let object = format!("{collection}/{}", request.name);
+    let mut timeout = Cluster::TIMEOUT;
+    let (path, payload) = match &request.verb {
+        Verb::Get => (object, Payload::None),
+        Verb::List { field_selector } => (with_query(&collection, &[("fieldSelector", field_selector)]), Payload::None),
+        Verb::Create(body) => (collection, Payload::Json(body)),
+        Verb::Patch(PatchKind::Merge, patch) => (object, Payload::MergePatch(patch)),
+        Verb::Patch(PatchKind::Strategic, patch) => (object, Payload::StrategicPatch(patch)),
+        Verb::PatchStatus(patch) => (object + "/status", Payload::MergePatch(patch)),
+        Verb::Delete(options) => (object, Payload::Json(options)),
+        Verb::Logs { container, previous, tail_lines, limit_bytes } => {
+            timeout = Duration::from_millis(kept_logs::TIMEOUT_MS as u64);
+            let query = [
+                ("container", container.as_str()),
+                ("previous", &previous.to_string()),
+                ("tailLines", &tail_lines.to_string()),
+                ("limitBytes", &limit_bytes.to_string()),
+            ];
+            (with_query(&(object + "/log"), &query), Payload::None)
+        }
+    };
+    match cluster.send(method(&request.verb), &path, payload, timeout).await {
+        Ok(body) => Reply::Done(body),
+        Err(ApiError::Refused(refusal)) => Reply::Refused(refusal),
+        Err(error) => Reply::Lost(error.to_string()),
+    }
+}

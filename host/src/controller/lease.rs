@@ -1,0 +1,77 @@
+//! The Lease that the replicas compete for.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jobwright_driver::Mode;
+use serde::Deserialize;
+
+use super::mode;
+use crate::cluster::{ApiError, Cluster};
+
+pub const NAME: &str = "jobwright";
+/// The leader's `--mode`.
+pub(super) const MODE: &str = "jobwright.dev/mode";
+/// The leader's `--namespace`, if it has one.
+pub(super) const NAMESPACE: &str = "jobwright.dev/namespace";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Lease {
+    pub metadata: Metadata,
+    pub spec: Spec,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub resource_version: String,
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    holder_identity: Option<String>,
+    lease_duration_seconds: u32,
+    pub renew_time: Option<Timestamp>,
+    pub lease_transitions: u32,
+}
+
+pub fn collection(home: &str) -> String {
+    format!("/apis/coordination.k8s.io/v1/namespaces/{home}/leases")
+}
+
+pub fn path(home: &str) -> String {
+    format!("{}/{NAME}", collection(home))
+}
+
+impl Lease {
+    pub async fn read(cluster: &Cluster, home: &str) -> Result<Option<Self>, ApiError> {
+        cluster.find(&path(home)).await
+    }
+
+    /// Nothing once it has been released.
+    pub fn holder(&self) -> Option<&str> {
+        self.spec.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    }
+
+    pub fn duration(&self) -> Duration {
+        Duration::from_secs(self.spec.lease_duration_seconds.into())
+    }
+
+    /// The holder, unless it is overdue. This compares two machines' clocks, which the election never does.
+    pub fn live_holder(&self, now: Timestamp) -> Option<&str> {
+        let age = now.duration_since(self.spec.renew_time?);
+        self.holder().filter(|_| age.as_secs_f64() < self.duration().as_secs_f64())
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        mode::named(self.metadata.annotations.get(MODE)?)
+    }
+
+    pub fn watched_namespace(&self) -> Option<&str> {
+        self.metadata.annotations.get(NAMESPACE).map(String::as_str)
+    }
+}

@@ -1,0 +1,128 @@
+//! The gauges. They come from statuses and records, so a new leader reports the same as the old one.
+
+use jiff::Timestamp;
+use jobwright_driver::{Driver, Kind, ObjectRef};
+use jobwright_wit::names;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::registry::Registry;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::job::Job;
+use super::{Labels, add, word};
+
+/// A copy of what the gauges need, cheap for the loop to make.
+pub struct Census {
+    is_leading: bool,
+    workloads: Vec<(ObjectRef, String)>,
+}
+
+/// The part of the `jobwright.dev/runs` record that is reported.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Runs {
+    version: u32,
+    uid: String,
+    slots: Vec<Slot>,
+    next: Option<Timestamp>,
+    streak: Streak,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Slot {
+    at: Timestamp,
+    outcome: String,
+    why: String,
+    earlier: Earlier,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Earlier {
+    count: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Streak {
+    count: u32,
+    ended: bool,
+}
+
+type Gauges<const N: usize> = Family<Labels<N>, Gauge>;
+
+impl Census {
+    pub fn take(is_ready: bool, driver: Option<&Driver>) -> Self {
+        let mark = |object: &ObjectRef| if object.kind == Kind::Job { names::STALLED } else { names::RUNS };
+        let marked =
+            driver.into_iter().flat_map(Driver::workloads).filter(|(object, json)| json.contains(mark(object)));
+        let workloads = marked.map(|(object, json)| (object.clone(), json.to_owned())).collect();
+        Self { is_leading: is_ready && driver.is_some(), workloads }
+    }
+
+    pub(super) fn gauges(&self) -> Registry {
+        let mut registry = Registry::default();
+        let help = "Whether this replica leads, with its caches filled";
+        registry.register("jobwright_leader", help, ConstGauge::new(i64::from(self.is_leading)));
+        self.report_jobs(&mut registry);
+        self.report_cronjobs(registry.sub_registry_with_prefix("jobwright_cronjob"));
+        registry
+    }
+
+    fn all(&self, kind: Kind) -> impl Iterator<Item = &(ObjectRef, String)> {
+        self.workloads.iter().filter(move |(object, _)| object.kind == kind)
+    }
+
+    fn report_jobs(&self, registry: &mut Registry) {
+        let stalled = add(registry, "jobwright_job_stalled", "1 for each Job that cannot move", Gauges::<3>::default());
+        for (object, json) in self.all(Kind::Job) {
+            let status = Job::read(json).status;
+            if let Some(stall) = status.condition(names::STALLED).filter(|_| status.ending().is_none()) {
+                // Prometheus keeps `job` for itself.
+                let [namespace, name] = labels(object, "job_name");
+                stalled.get_or_create(&[namespace, name, ("reason", word(&stall.reason))]).set(1);
+            }
+        }
+    }
+
+    fn report_cronjobs(&self, registry: &mut Registry) {
+        let gauges = [
+            ("next_run_timestamp_seconds", "The next slot"),
+            ("last_success_timestamp_seconds", "When a run last succeeded"),
+            ("lost_slots", "Slots on record that started no Job, though the CronJob was not paused"),
+            ("last_lost_slot_timestamp_seconds", "The latest such slot"),
+            ("failure_streak", "Runs that have failed since the last success"),
+        ];
+        let gauges = gauges.map(|(name, help)| add(registry, name, help, Gauges::<2>::default()));
+        for (object, json) in self.all(Kind::CronJob) {
+            let values = serde_json::from_str(json).ok().and_then(|cronjob| read_cronjob(&cronjob, &object.uid));
+            for (gauge, value) in gauges.iter().zip(values.unwrap_or_default()) {
+                if let Some(value) = value {
+                    gauge.get_or_create(&labels(object, "cronjob")).set(value);
+                }
+            }
+        }
+    }
+}
+
+/// In the order of the gauges. Nothing if the record is of another version, or was copied from another object.
+fn read_cronjob(cronjob: &Value, uid: &str) -> Option<[Option<i64>; 5]> {
+    let runs: Runs = serde_json::from_str(cronjob["metadata"]["annotations"][names::RUNS].as_str()?).ok()?;
+    let succeeded = Timestamp::deserialize(&cronjob["status"]["lastSuccessfulTime"]).ok();
+    let lost = || runs.slots.iter().filter(|slot| slot.outcome == "skipped" && slot.why != "Suspended");
+    (runs.version == 1 && runs.uid == uid).then(|| {
+        [
+            runs.next.map(Timestamp::as_second),
+            succeeded.map(Timestamp::as_second),
+            Some(lost().map(|slot| 1 + i64::from(slot.earlier.count)).sum()),
+            lost().map(|slot| slot.at.as_second()).max(),
+            Some(if runs.streak.ended { 0 } else { runs.streak.count.into() }),
+        ]
+    })
+}
+
+fn labels(object: &ObjectRef, name: &'static str) -> Labels<2> {
+    [("namespace", object.namespace.clone().into()), (name, object.name.clone().into())]
+}

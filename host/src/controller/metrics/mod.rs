@@ -1,0 +1,122 @@
+//! Prometheus metrics. Counters follow the plans and replies that pass by; gauges are read from the cache at a scrape.
+
+mod census;
+mod job;
+mod stock;
+
+use std::borrow::Cow;
+
+pub use census::Census;
+use http::Method;
+use jobwright_driver::{Call, Core, CoreError, Instant, Mode, Notice, ObjectRef, Reply};
+use jobwright_wit::{Decision, ExplainInput};
+use prometheus_client::encoding::text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::registry::{Metric, Registry};
+
+use self::stock::Stock;
+use super::mode;
+
+type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
+type Counters<const N: usize> = Family<Labels<N>, Counter>;
+
+pub struct Metrics {
+    stock: Stock,
+    requests: Requests,
+    planning_failures: Counters<1>,
+}
+
+impl Metrics {
+    pub fn register(registry: &mut Registry, mode: Mode) -> Self {
+        let build = [("version", env!("CARGO_PKG_VERSION")), ("mode", mode::name(mode))];
+        let labels = build.into_iter().map(|(name, value)| (name.into(), value.into()));
+        registry.sub_registry_with_labels(labels).register("jobwright_build_info", "Always 1", ConstGauge::new(1_i64));
+        let planning_failures: Counters<1> =
+            add(registry, "jobwright_planning_failures", "Passes that ended with no plan", Family::default());
+        // A series that appears at 1 shows no increase.
+        for cause in ["core", "guard", "unreadable"] {
+            planning_failures.get_or_create(&[("cause", cause.into())]).inc_by(0);
+        }
+        Self {
+            stock: Stock::register(registry),
+            requests: Requests(add(registry, "rest_client_requests", "Requests, watches aside", Family::default())),
+            planning_failures,
+        }
+    }
+
+    /// The same core, with its plans noted.
+    pub fn measure<'a>(&'a mut self, core: &'a mut dyn Core) -> impl Core + 'a {
+        Measured { core, stock: &mut self.stock }
+    }
+
+    pub fn requests(&self) -> Requests {
+        self.requests.clone()
+    }
+
+    pub fn handle_notice(&mut self, now: Instant, notice: &Notice) {
+        let cause = match notice {
+            Notice::CoreFailed { .. } => "core",
+            Notice::PlanRefused { .. } => "guard",
+            Notice::Unreadable { .. } => "unreadable",
+            notice => return self.stock.handle_notice(now, notice),
+        };
+        self.planning_failures.get_or_create(&[("cause", cause.into())]).inc();
+    }
+}
+
+/// The body of `/metrics`.
+pub fn page(lasting: &Registry, census: &Census) -> Result<String, std::fmt::Error> {
+    let mut page = String::new();
+    text::encode_registry(&mut page, lasting)?;
+    text::encode(&mut page, &census.gauges())?;
+    Ok(page)
+}
+
+#[derive(Clone)]
+pub struct Requests(Counters<2>);
+
+impl Requests {
+    pub fn count(&self, method: &Method, reply: &Reply) {
+        let code = match reply {
+            Reply::Done(_) if method == Method::POST => "201".into(),
+            Reply::Done(_) => "200".into(),
+            Reply::Refused(refusal) => refusal.code.to_string().into(),
+            Reply::Lost(_) => "<error>".into(),
+        };
+        self.0.get_or_create(&[("code", code), ("method", method.to_string().into())]).inc();
+    }
+}
+
+struct Measured<'a> {
+    core: &'a mut dyn Core,
+    stock: &'a mut Stock,
+}
+
+impl Core for Measured<'_> {
+    fn decide(&mut self, object: &ObjectRef, call: &Call) -> Result<Decision, CoreError> {
+        let began = std::time::Instant::now();
+        let decision = self.core.decide(object, call);
+        match &decision {
+            Ok(Decision::Ask(_)) => {}
+            Ok(Decision::Plan(plan)) => self.stock.handle_plan(object, call, Some(plan), began.elapsed()),
+            Err(_) => self.stock.handle_plan(object, call, None, began.elapsed()),
+        }
+        decision
+    }
+
+    fn explain(&mut self, input: &ExplainInput) -> Result<String, CoreError> {
+        self.core.explain(input)
+    }
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+/// A reason as a label's value. The encoder escapes nothing, and a reason can be any text.
+fn word(reason: &str) -> Cow<'static, str> {
+    reason.chars().filter(char::is_ascii_alphanumeric).take(64).collect::<String>().into()
+}

@@ -1,0 +1,186 @@
+//! The metrics of the stock controllers, under their names, so that dashboards keep working.
+//!
+//! A plan says what is to be counted. It is counted when the server has accepted the request.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jobwright_driver::{Call, Instant, Notice, ObjectRef};
+use jobwright_wit::{Action, Duty, Entry, Plan, names};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+use super::job::{Job, Status};
+use super::{Counters, Labels, add, word};
+
+/// An object that is deleted in mid-plan is not planned again, so what it leaves is swept out by age.
+const SWEEP_INTERVAL: Instant = 30 * 60_000;
+
+pub struct Stock {
+    syncs: Counters<3>,
+    sync_duration: Family<Labels<3>, Histogram>,
+    jobs_finished: Counters<3>,
+    pods_finished: Counters<2>,
+    indexes_finished: Counters<2>,
+    pod_creations: Counters<2>,
+    creation_skew: Histogram,
+    deletion_delay: Histogram,
+    /// By the UID of the object planned.
+    expected: HashMap<String, Expected>,
+    swept: Instant,
+}
+
+/// What an object's latest plan will add to the metrics.
+#[derive(Default)]
+struct Expected {
+    planned: Instant,
+    with_status: Vec<(Counter, u64)>,
+    creation_reason: Option<&'static str>,
+    slot: Option<Instant>,
+    expiry: Option<Instant>,
+}
+
+impl Stock {
+    pub fn register(registry: &mut Registry) -> Self {
+        let creation_skew = add(
+            registry,
+            "cronjob_controller_job_creation_skew_duration_seconds",
+            "From a slot until its Job exists",
+            Histogram::new(exponential_buckets(1.0, 2.0, 10)),
+        );
+        let deletion_delay = add(
+            registry,
+            "ttl_after_finished_controller_job_deletion_duration_seconds",
+            "From the end of a Job's TTL until it is deleted",
+            Histogram::new(exponential_buckets(0.1, 2.0, 14)),
+        );
+        let durations: fn() -> Histogram = || Histogram::new(exponential_buckets(0.004, 2.0, 15));
+        let durations = Family::new_with_constructor(durations);
+        let jobs = registry.sub_registry_with_prefix("job_controller");
+        Self {
+            syncs: add(jobs, "job_syncs", "Passes over a Job", Family::default()),
+            sync_duration: add(jobs, "job_sync_duration_seconds", "The time to plan a Job", durations),
+            jobs_finished: add(jobs, "jobs_finished", "Jobs that finished", Family::default()),
+            pods_finished: add(jobs, "job_pods_finished", "Pods counted in a Job's status", Family::default()),
+            indexes_finished: add(jobs, "job_finished_indexes", "Indexes that finished", Family::default()),
+            pod_creations: add(jobs, "job_pods_creation", "Attempts to create a pod", Family::default()),
+            creation_skew,
+            deletion_delay,
+            expected: HashMap::new(),
+            swept: 0,
+        }
+    }
+
+    /// There is no plan if the core failed.
+    pub fn handle_plan(&mut self, object: &ObjectRef, call: &Call, plan: Option<&Plan>, took: Duration) {
+        let (now, duty) = (call.context().now, call.context().duty);
+        let actions = || plan.into_iter().flat_map(|plan| &plan.stages).flat_map(|stage| &stage.actions);
+        let job = match call {
+            Call::Job(input) if duty != Duty::Observe => Job::read(&input.job.object),
+            Call::CronJob(_) if duty == Duty::Run => Job::default(),
+            _ => return,
+        };
+        let (mut expected, mut scaling) = (Expected { planned: now, ..Expected::default() }, "tracking");
+        for action in actions() {
+            match (call, action) {
+                (Call::Job(_), Action::WriteStatus(write)) => {
+                    expected.with_status =
+                        self.progress(&job, &serde_json::from_str(&write.status).unwrap_or_default());
+                }
+                (_, Action::CreatePod(_)) => {
+                    (expected.creation_reason, scaling) = (Some(creation_reason(&job)), "pods_created");
+                }
+                (_, Action::DeletePod(_) | Action::StopPod(_)) => scaling = "pods_deleted",
+                (Call::Job(_), Action::DeleteJob(_)) => expected.expiry = expiry(&job),
+                (_, Action::CreateJob(new)) => {
+                    let slot = Entry::find(&new.annotations, names::SCHEDULED_TIMESTAMP);
+                    expected.slot = slot.and_then(|slot| slot.parse().ok()).map(Timestamp::as_millisecond);
+                }
+                _ => {}
+            }
+        }
+        if matches!(call, Call::Job(_)) && duty == Duty::Run {
+            let (result, action) = if plan.is_some() { ("success", scaling) } else { ("error", "reconciling") };
+            let labels = [("completion_mode", job.completion_mode()), ("result", result), ("action", action)];
+            let labels = labels.map(|(name, value)| (name, value.into()));
+            self.syncs.get_or_create(&labels).inc();
+            self.sync_duration.get_or_create(&labels).observe(took.as_secs_f64());
+        }
+        match actions().next() {
+            Some(_) => self.expected.insert(object.uid.clone(), expected),
+            None => self.expected.remove(&object.uid),
+        };
+        if now.abs_diff(self.swept) > SWEEP_INTERVAL as u64 {
+            self.expected.retain(|_, expected| now - expected.planned < SWEEP_INTERVAL);
+            self.swept = now;
+        }
+    }
+
+    pub fn handle_notice(&mut self, now: Instant, notice: &Notice) {
+        let (object, action, status) = match notice {
+            Notice::Acted { object, action, .. } => (object, *action, "succeeded"),
+            Notice::ActionFailed { object, action, .. } => (object, *action, "failed"),
+            _ => return,
+        };
+        let Some(expected) = self.expected.get_mut(&object.uid) else { return };
+        let seconds_since = |then: Instant| (now - then).max(0) as f64 / 1000.0;
+        match (action, status) {
+            ("create-pod", _) => {
+                let reason = expected.creation_reason.unwrap_or("new");
+                self.pod_creations.get_or_create(&[("reason", reason.into()), ("status", status.into())]).inc();
+            }
+            ("write-status", "succeeded") => {
+                for (counter, amount) in expected.with_status.drain(..) {
+                    counter.inc_by(amount);
+                }
+            }
+            ("create-job", "succeeded") => {
+                expected.slot.take().into_iter().for_each(|slot| self.creation_skew.observe(seconds_since(slot)));
+            }
+            ("delete-job", "succeeded") => {
+                expected.expiry.take().into_iter().for_each(|end| self.deletion_delay.observe(seconds_since(end)));
+            }
+            _ => {}
+        }
+    }
+
+    /// What a new status adds to the stored one.
+    fn progress(&self, job: &Job, new: &Status) -> Vec<(Counter, u64)> {
+        let (old, mode) = (&job.status, || ("completion_mode", job.completion_mode().into()));
+        let succeeded = new.succeeded.saturating_sub(old.succeeded);
+        let mut counts = Vec::new();
+        for (result, pods) in [("succeeded", succeeded), ("failed", new.failed.saturating_sub(old.failed))] {
+            counts.push((self.pods_finished.get_or_create_owned(&[mode(), ("result", result.into())]), pods));
+        }
+        if job.is_indexed() {
+            let limit = if job.spec.backoff_limit_per_index.is_some() { "perIndex" } else { "global" };
+            let failed = new.failed_index_count().saturating_sub(old.failed_index_count());
+            for (status, indexes) in [("succeeded", succeeded), ("failed", failed)] {
+                let labels = [("backoffLimit", limit.into()), ("status", status.into())];
+                counts.push((self.indexes_finished.get_or_create_owned(&labels), indexes));
+            }
+        }
+        if let Some(ending) = new.ending().filter(|_| old.ending().is_none()) {
+            let result = if ending.r#type == "Complete" { "succeeded" } else { "failed" };
+            let labels = [mode(), ("reason", word(&ending.reason)), ("result", result.into())];
+            counts.push((self.jobs_finished.get_or_create_owned(&labels), 1));
+        }
+        counts
+    }
+}
+
+fn creation_reason(job: &Job) -> &'static str {
+    match (job.status.failed, job.status.terminating) {
+        (1.., _) if job.spec.pod_replacement_policy == "Failed" => "recreate_failed",
+        (0, 0) => "new",
+        _ => "recreate_terminating_or_failed",
+    }
+}
+
+fn expiry(job: &Job) -> Option<Instant> {
+    let finished = job.status.ending()?.last_transition_time?.as_millisecond();
+    Some(finished + i64::from(job.spec.ttl_seconds_after_finished?) * 1000)
+}

@@ -1,0 +1,64 @@
+//! What is checked once, before any work, so that a mistake in the set-up gives one message and not a log of retries.
+
+use anyhow::Context;
+use jobwright_driver::Core;
+use jobwright_wit::Entry;
+use jobwright_wit::report::{OptionsReport, Query};
+use serde_json::json;
+
+use super::access::{self, Subject};
+use super::{Settings, lease, mode, now};
+use crate::Problem;
+use crate::cluster::{Cluster, with_query};
+
+pub async fn check_cluster(cluster: &Cluster, settings: &Settings) -> anyhow::Result<()> {
+    let mut needed = access::for_workloads(settings.driver.mode, settings.namespace.as_deref());
+    if settings.lease_duration.is_some() {
+        needed.extend(access::for_election(&settings.home));
+    }
+    let missing = access::missing(cluster, Subject::Caller, needed).await?;
+    let (vital, optional): (Vec<_>, Vec<_>) = missing.into_iter().partition(|it| it.only_for.is_none());
+    if !vital.is_empty() {
+        let mode = mode::name(settings.driver.mode);
+        let way_out = match vital.iter().all(|permission| permission.resource == "leases") {
+            true => "pass --leader-elect=false if this is the only replica",
+            false => "pass --namespace if these credentials are for one namespace",
+        };
+        let problem = Problem::new(format!("these credentials may not {}", access::describe(&vital)));
+        return Err(problem.help(format!("grant that, as the Helm chart does with mode={mode}, or {way_out}")).into());
+    }
+    if settings.lease_duration.is_some() {
+        check_home(cluster, &settings.home).await?;
+    }
+    for same in optional.chunk_by(|a, b| a.only_for == b.only_for) {
+        tracing::warn!(feature = same[0].only_for, lacks = access::describe(same), "A feature lacks permission");
+    }
+    Ok(())
+}
+
+/// A dry run finds out whether the namespace exists, without the right to read namespaces.
+async fn check_home(cluster: &Cluster, home: &str) -> Result<(), Problem> {
+    let path = with_query(&lease::collection(home), &[("dryRun", "All")]);
+    match cluster.create(&path, &json!({"metadata": {"name": lease::NAME}})).await {
+        Err(error) if error.code() == Some(404) => {
+            Err(Problem::new(format!("there is no namespace {home} to keep the leader's Lease in")).help(format!(
+                "run `kubectl create namespace {home}`, or name another with --controller-namespace, \
+                 or pass --leader-elect=false if this is the only replica"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Only the core knows the options.
+pub fn check_defaults(core: &mut dyn Core, defaults: &[Entry]) -> anyhow::Result<()> {
+    if defaults.is_empty() {
+        return Ok(());
+    }
+    let report = core.explain(&Query::Options(defaults.to_vec()).into_input(now()));
+    let report = report.context("the core cannot check --default")?;
+    let report: OptionsReport = serde_json::from_str(&report).context("the core's report on --default")?;
+    let Some(error) = report.errors.into_iter().next() else { return Ok(()) };
+    let help = error.help.unwrap_or_else(|| "docs/options.md lists the options and their values".into());
+    Err(Problem::new(format!("--default: {}", error.message)).help(help).into())
+}

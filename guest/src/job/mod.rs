@@ -2,7 +2,7 @@
 //!
 //! Each call makes one step. The driver applies the replies and calls again until the plan is empty.
 
-mod backoff;
+pub mod backoff;
 mod evidence;
 pub mod failure_policy;
 pub mod index_set;

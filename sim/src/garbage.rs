@@ -2,12 +2,11 @@
 
 use std::{collections::VecDeque, rc::Rc};
 
+use jobwright_scenario::json::text;
 use jobwright_wit::Instant;
 use serde_json::Value;
 
-use crate::server::{
-    ApiServer, Change, DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Object, Propagation, text,
-};
+use crate::server::{ApiServer, Change, DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Object, Propagation};
 
 #[derive(Debug, Default)]
 pub struct GarbageCollector {

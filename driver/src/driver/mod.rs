@@ -90,7 +90,12 @@ impl Driver {
         self.cache.jobs.all().chain(self.cache.cronjobs.all()).map(|workload| (&workload.object, &*workload.view))
     }
 
-    fn is_running(&self) -> bool {
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Whether the caches are filled, and no rival has turned up.
+    pub fn is_running(&self) -> bool {
         self.cache.is_filled() && !self.halted
     }
 

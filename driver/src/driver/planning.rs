@@ -40,14 +40,16 @@ impl Driver {
 
     /// The call that would be made now about each object that is ours. Nothing is planned.
     pub fn calls<'a>(&'a self, now: Instant, plugins: &'a dyn Plugins) -> impl Iterator<Item = (&'a ObjectRef, Call)> {
-        self.workloads().filter_map(move |(object, _)| {
-            let duty = snapshot::duty(&self.config, &self.cache, object.kind, &object.uid)?;
-            let task = crate::tasks::Task::new(object.clone());
-            Some((object, snapshot::call(&self.config, &self.cache, plugins, &task, duty, now).ok()?))
-        })
+        self.workloads().filter_map(move |(object, _)| Some((object, self.call(now, plugins, object)?)))
     }
 
-    /// Calls the core until it gives a plan, or asks something that takes a request.
+    /// The call that would be made now about one object, if it is ours.
+    pub fn call(&self, now: Instant, plugins: &dyn Plugins, object: &ObjectRef) -> Option<Call> {
+        let duty = snapshot::duty(&self.config, &self.cache, object.kind, &object.uid)?;
+        snapshot::call(&self.config, &self.cache, plugins, &crate::tasks::Task::new(object.clone()), duty, now).ok()
+    }
+
+    #[allow(clippy::result_large_err, reason = "it is moved once, into the queue of notices")]
     fn consult(
         &mut self,
         now: Instant,

@@ -20,7 +20,6 @@ use jobwright_wit::Instant;
 use self::calendar::Calendar;
 pub use self::error::Error;
 pub use self::preview::preview;
-pub use self::search::Count;
 
 #[derive(Clone, Debug)]
 pub struct Schedule {

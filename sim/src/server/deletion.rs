@@ -3,23 +3,17 @@
 use std::rc::Rc;
 
 use jobwright_driver::{Refusal, Resource};
+pub use jobwright_scenario::format::Propagation;
+use jobwright_scenario::json::{SECOND, items, write_time};
 use jobwright_wit::Instant;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ApiServer, Key, Object, items, refusal};
-use crate::clock::{self, SECOND};
+use super::{ApiServer, Key, Object, refusal};
 
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
 pub const ORPHAN_FINALIZER: &str = "orphan";
 const DEFAULT_GRACE_SECONDS: i64 = 30;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum Propagation {
-    Background,
-    Foreground,
-    Orphan,
-}
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -56,12 +50,12 @@ impl ApiServer {
             return Ok(self.store.remove(&stored));
         }
 
-        let mut value = stored.value.clone();
+        let mut value = Value::clone(&stored.value);
         let metadata = &mut value["metadata"];
         let granted = metadata["deletionGracePeriodSeconds"].as_i64();
         if granted.is_none_or(|granted| grace < granted) {
             let began = stored.deletion().zip(granted).map_or(now, |(due, granted)| due - granted * SECOND);
-            metadata["deletionTimestamp"] = clock::write(began + grace * SECOND);
+            metadata["deletionTimestamp"] = write_time(began + grace * SECOND);
             metadata["deletionGracePeriodSeconds"] = grace.into();
         }
         if !stored.is_deleting() {
@@ -69,7 +63,7 @@ impl ApiServer {
         }
         metadata["finalizers"] = finalizers.into();
         super::admission::drop_empty_fields(metadata);
-        let marked = if value == stored.value { stored } else { self.store.put(key.clone(), value) };
+        let marked = if value == *stored.value { stored } else { self.store.put(key.clone(), value) };
         Ok(if is_released(&marked.value) { self.store.remove(&marked) } else { marked })
     }
 }

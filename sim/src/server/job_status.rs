@@ -2,9 +2,10 @@
 //!
 //! This shares no code with the core, so that a mistake there does not excuse itself here.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use jobwright_scenario::manifest::validation::index_ranges as ranges;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -90,11 +91,7 @@ impl JobStatus {
         self.uncounted_terminated_pods.as_ref().map_or(&[], |pods| &pods.failed)
     }
 
-    pub fn completed_indexes(&self) -> impl Iterator<Item = i64> {
-        ranges(&self.completed_indexes).unwrap_or_default().into_iter().flatten()
-    }
-
-    fn uncounted(&self) -> impl Iterator<Item = &String> {
+    pub fn uncounted(&self) -> impl Iterator<Item = &String> {
         self.uncounted_succeeded().iter().chain(self.uncounted_failed())
     }
 
@@ -206,22 +203,6 @@ impl JobStatus {
         let overlap = (completed_changed || failed_changed) && overlap(&self.completed_indexes, failed.unwrap_or(""));
         forbid(overlap, "an index is both completed and failed")
     }
-}
-
-/// The ranges of an index set, if it is well formed.
-fn ranges(set: &str) -> Option<Vec<RangeInclusive<i64>>> {
-    let mut ranges: Vec<RangeInclusive<i64>> = Vec::new();
-    for item in set.split(',').filter(|_| !set.is_empty()) {
-        let range = match item.split_once('-') {
-            Some((first, last)) => Some(first.parse().ok()?..=last.parse().ok()?).filter(|it| it.start() < it.end())?,
-            None => item.parse().map(|index| index..=index).ok()?,
-        };
-        if ranges.last().is_some_and(|previous| previous.end() >= range.start()) {
-            return None;
-        }
-        ranges.push(range);
-    }
-    Some(ranges)
 }
 
 fn overlap(one: &str, other: &str) -> bool {

@@ -16,15 +16,14 @@ use std::{collections::VecDeque, rc::Rc};
 
 use fastrand::Rng;
 use jobwright_driver::{Refusal, Resource};
+use jobwright_scenario::json::{SECOND, text, write_time};
 use jobwright_wit::Instant;
 use serde_json::{Value, json};
 
 pub use deletion::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
 pub use job_status::JobStatus;
-pub use object::{Key, Object, items, text};
+pub use object::{Key, Object};
 pub use store::{Change, Store};
-
-use crate::clock::{self, SECOND};
 
 /// How long events are kept, as by a real server's default `--event-ttl`.
 const EVENT_LIFETIME: i64 = 3_600 * SECOND;
@@ -83,7 +82,7 @@ impl ApiServer {
             metadata["namespace"] = key.namespace.as_str().into();
         }
         metadata["uid"] = self.draw_uid().into();
-        metadata["creationTimestamp"] = clock::write(now);
+        metadata["creationTimestamp"] = write_time(now);
         admission::admit_new(&key, &mut value).map_err(|why| refusal::invalid(&key, why))?;
         if self.store.get(&key).is_some() {
             return Err(refusal::already_exists(&key));
@@ -105,7 +104,7 @@ impl ApiServer {
         edit: impl FnOnce(&mut Value) -> Result<(), Refusal>,
     ) -> Result<Rc<Object>, Refusal> {
         let stored = self.get(key)?;
-        let mut value = stored.value.clone();
+        let mut value = Value::clone(&stored.value);
         edit(&mut value)?;
         if !value["metadata"].is_object() {
             return Err(refusal::bad_request("the object has no metadata"));
@@ -123,7 +122,7 @@ impl ApiServer {
     /// A write by a part of the cluster itself, which is trusted. It does nothing if the object is gone.
     pub fn amend(&mut self, key: &Key, edit: impl FnOnce(&mut Value)) {
         if let Ok(stored) = self.get(key) {
-            let mut value = stored.value.clone();
+            let mut value = Value::clone(&stored.value);
             edit(&mut value);
             admission::drop_empty_fields(&mut value["metadata"]);
             self.commit(stored, value);
@@ -146,7 +145,7 @@ impl ApiServer {
     }
 
     fn commit(&mut self, stored: Rc<Object>, value: Value) -> Rc<Object> {
-        if value == stored.value {
+        if value == *stored.value {
             stored
         } else if deletion::is_released(&value) {
             // The write that takes the last finalizer is never stored: its reply bears the old version, and

@@ -1,12 +1,12 @@
 //! One version of a stored object.
 
-use std::{cell::OnceCell, fmt, rc::Rc};
+use std::{cell::OnceCell, fmt, rc::Rc, sync::Arc};
 
 use jobwright_driver::Resource;
+use jobwright_scenario::Address;
+use jobwright_scenario::json::{self, items, text};
 use jobwright_wit::Instant;
 use serde_json::Value;
-
-use crate::clock;
 
 /// Where an object lives. Nodes have an empty namespace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +20,12 @@ impl Key {
     pub fn new(resource: Resource, namespace: &str, name: &str) -> Self {
         let namespace = if resource == Resource::Nodes { "" } else { namespace };
         Self { resource, namespace: namespace.into(), name: name.into() }
+    }
+
+    /// Nothing for a kind that the simulator does not hold.
+    pub fn at(Address { kind, namespace, name }: &Address) -> Option<Self> {
+        let all = Resource::WATCHED.into_iter().chain([Resource::Events, Resource::ConfigMaps, Resource::Nodes]);
+        all.map(|resource| Self::new(resource, namespace, name)).find(|key| key.kind() == kind)
     }
 
     pub fn kind(&self) -> &'static str {
@@ -49,14 +55,14 @@ impl fmt::Display for Key {
 pub struct Object {
     pub key: Key,
     pub uid: String,
-    pub value: Value,
+    pub value: Arc<Value>,
     text: OnceCell<Rc<str>>,
 }
 
 impl Object {
     pub(super) fn new(key: Key, value: Value) -> Rc<Self> {
         let uid = text(&value["metadata"]["uid"]).to_owned();
-        Rc::new(Self { key, uid, value, text: OnceCell::new() })
+        Rc::new(Self { key, uid, value: Arc::new(value), text: OnceCell::new() })
     }
 
     /// The object as it goes over the wire.
@@ -76,17 +82,13 @@ impl Object {
         &self.value["status"]
     }
 
-    pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata()["annotations"][key].as_str()
-    }
-
     pub fn has_finalizer(&self, finalizer: &str) -> bool {
-        items(&self.metadata()["finalizers"]).iter().any(|held| held == finalizer)
+        json::has_finalizer(&self.value, finalizer)
     }
 
     /// The end of its grace period, if it is being deleted.
     pub fn deletion(&self) -> Option<Instant> {
-        clock::read(&self.metadata()["deletionTimestamp"])
+        json::read_time(&self.metadata()["deletionTimestamp"])
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -101,45 +103,12 @@ impl Object {
         self.owner_references().iter().map(|owner| text(&owner["uid"]))
     }
 
-    /// Its owner reference with `controller: true`.
-    pub fn controller(&self) -> Option<&Value> {
-        self.owner_references().iter().find(|owner| owner["controller"] == true)
-    }
-
-    pub fn controller_uid(&self) -> Option<&str> {
-        self.controller().map(|owner| text(&owner["uid"]))
-    }
-
-    /// Its condition of this type, if that is True.
-    pub fn condition(&self, kind: &str) -> Option<&Value> {
-        items(&self.status()["conditions"]).iter().find(|held| held["type"] == kind && held["status"] == "True")
-    }
-
-    /// Whether it is a Job that is `Complete` or `Failed`.
-    pub fn is_finished(&self) -> bool {
-        self.condition("Complete").is_some() || self.condition("Failed").is_some()
-    }
-
-    pub fn phase(&self) -> &str {
-        text(&self.status()["phase"])
-    }
-
     /// Whether it is a pod that has succeeded or failed.
     pub fn is_terminal(&self) -> bool {
-        matches!(self.phase(), "Succeeded" | "Failed")
+        json::is_terminal(&self.value)
     }
 
     pub fn node(&self) -> Option<&str> {
         self.spec()["nodeName"].as_str().filter(|node| !node.is_empty())
     }
-}
-
-/// A string field, empty if absent.
-pub fn text(field: &Value) -> &str {
-    field.as_str().unwrap_or_default()
-}
-
-/// A list field, empty if absent.
-pub fn items(field: &Value) -> &[Value] {
-    field.as_array().map_or(&[], Vec::as_slice)
 }

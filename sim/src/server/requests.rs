@@ -49,7 +49,7 @@ impl ApiServer {
             object.key.namespace == collection.namespace
                 && terms.iter().all(|(path, wanted)| field(&object.value, path) == wanted)
         });
-        let items: Vec<&Value> = selected.map(|object| &object.value).collect();
+        let items: Vec<&Value> = selected.map(|object| &*object.value).collect();
         Ok(json!({ "metadata": { "resourceVersion": self.store.version().to_string() }, "items": items }).to_string())
     }
 }

@@ -43,10 +43,6 @@ impl Store {
         self.by_uid.get(uid)
     }
 
-    pub fn len(&self) -> usize {
-        self.objects.len()
-    }
-
     pub fn all(&self) -> impl Iterator<Item = &Rc<Object>> {
         self.objects.values()
     }
@@ -91,7 +87,7 @@ impl Store {
 
     pub(super) fn remove(&mut self, stored: &Rc<Object>) -> Rc<Object> {
         self.forget(stored);
-        let object = self.versioned(stored.key.clone(), stored.value.clone());
+        let object = self.versioned(stored.key.clone(), Value::clone(&stored.value));
         self.changes.push_back(Change { before: Some(stored.clone()), object: object.clone(), removed: true });
         object
     }

@@ -1,8 +1,7 @@
 //! Strategic merge patches, as far as they differ from merge patches in an object's metadata.
 
+use jobwright_scenario::json::{items, text};
 use serde_json::{Map, Value};
-
-use super::{items, text};
 
 const DROP_FINALIZERS: &str = "$deleteFromPrimitiveList/finalizers";
 

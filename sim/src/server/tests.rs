@@ -1,5 +1,7 @@
 use jobwright_driver::{PatchKind, Request, RequestId, Verb};
 
+use jobwright_scenario::json::items;
+
 use super::*;
 use crate::garbage::GarbageCollector;
 
@@ -64,7 +66,7 @@ fn a_write_that_changes_nothing_keeps_the_version() {
     let mut server = ApiServer::new(0);
     let job = add_job(&mut server);
     let reply = send(&mut server, &job.key, Verb::PatchStatus(json!({ "status": { "active": 0 } })));
-    assert_eq!(reply, Ok(job.value.clone()));
+    assert_eq!(reply, Ok(Value::clone(&job.value)));
     assert_eq!(server.store().version(), 1);
 }
 

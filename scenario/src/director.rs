@@ -1,0 +1,157 @@
+//! Playing a scenario against any cluster.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use jobwright_wit::Instant;
+use serde_json::Value;
+
+use crate::checks::Judge;
+use crate::format::Controller;
+use crate::history::History;
+use crate::nodes::Nodes;
+use crate::steps::{Progress, Runner, Stage};
+use crate::{Address, Command, Error, Order, Scenario};
+
+/// The circumstances of one run.
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    pub start: Instant,
+    pub controller: Controller,
+    /// The clock is a real one, and the machine may be slow.
+    pub is_real_time: bool,
+    /// Where everything goes, whatever the manifests say. It also keeps the run's nodes apart from others.
+    pub namespace: Option<String>,
+    /// Where on loopback the nodes serve logs.
+    pub kubelet_port: u16,
+}
+
+impl Setting {
+    /// Gives an object its namespace.
+    pub(crate) fn place(&self, object: &mut Value) -> Address {
+        let mut address = Address::of(object, "default");
+        address.namespace = self.namespace.clone().unwrap_or(address.namespace);
+        object["metadata"]["namespace"] = address.namespace.as_str().into();
+        address
+    }
+}
+
+/// It plays the user, the scheduler, the kubelets and an admission webhook.
+///
+/// ```text
+/// loop {
+///     observe(..) every change
+///     while let Some(order) = poll_order(now) { carry it out, and observe(..) the result }
+///     sleep until something changes, or poll_timeout()
+/// }
+/// ```
+pub struct Director {
+    scenario: Arc<Scenario>,
+    setting: Setting,
+    history: History,
+    nodes: Nodes,
+    runner: Runner,
+    scripted: VecDeque<Command>,
+    wake: Option<Instant>,
+    verdict: Option<Result<(), Error>>,
+}
+
+impl Director {
+    pub fn new(scenario: Arc<Scenario>, setting: Setting) -> Self {
+        let create = |manifest: &crate::manifest::Manifest| {
+            let mut object = manifest.object.clone();
+            setting.place(&mut object);
+            Command::Create(object)
+        };
+        Self {
+            history: History::default(),
+            nodes: Nodes::new(scenario.clone(), &setting),
+            runner: Runner::new(setting.start),
+            scripted: scenario.manifests.iter().map(create).collect(),
+            wake: None,
+            verdict: None,
+            scenario,
+            setting,
+        }
+    }
+
+    /// Takes a pod, Job, CronJob, ConfigMap, Node or event, with its `kind`. Old news does no harm.
+    pub fn observe(&mut self, now: Instant, object: &Arc<Value>, is_gone: bool) {
+        if self.history.observe(object, is_gone) && object["kind"] == "Pod" {
+            self.nodes.observe(now, object, is_gone);
+        }
+    }
+
+    /// The nodes go on after the verdict.
+    pub fn poll_order(&mut self, now: Instant) -> Option<Order> {
+        loop {
+            if let Some(command) = self.scripted.pop_front() {
+                return Some(Order { command, is_scripted: true });
+            }
+            if let Some(command) = self.nodes.poll_command(now, &self.history) {
+                return Some(Order { command, is_scripted: false });
+            }
+            if !self.take_steps(now) {
+                return None;
+            }
+        }
+    }
+
+    /// Says whether a step acted.
+    fn take_steps(&mut self, now: Instant) -> bool {
+        self.wake = None;
+        if self.verdict.is_some() {
+            return false;
+        }
+        let Setting { start, is_real_time, .. } = self.setting;
+        let judge = Judge { history: &self.history, start, now, is_real_time };
+        let mut stage =
+            Stage { setting: &self.setting, history: &self.history, nodes: &mut self.nodes, commands: Vec::new() };
+        match self.runner.advance(&self.scenario, &judge, &mut stage) {
+            Ok(Progress::Acted) => {
+                self.scripted.extend(stage.commands);
+                return true;
+            }
+            Ok(Progress::Until(at)) => self.wake = Some(at),
+            Ok(Progress::Passed) => self.verdict = Some(Ok(())),
+            Err(error) => self.verdict = Some(Err(error)),
+        }
+        false
+    }
+
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        self.wake.into_iter().chain(self.nodes.poll_timeout()).min()
+    }
+
+    /// A scripted order could not be carried out.
+    pub fn handle_refusal(&mut self, why: String) {
+        self.scripted.clear();
+        self.verdict.get_or_insert(Err(self.runner.error(&self.scenario, why)));
+    }
+
+    /// Nothing while the scenario is under way.
+    pub fn verdict(&self) -> Option<&Result<(), Error>> {
+        self.verdict.as_ref()
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// What the webhook makes of a new pod.
+    pub fn admit(&self, pod: &mut Value) -> Result<(), String> {
+        self.nodes.admission.admit(pod, &self.scenario.script.inject)
+    }
+
+    /// What the webhook says to a change to a pod's spec or metadata.
+    pub fn admit_update(&self) -> Result<(), String> {
+        self.nodes.admission.admit_update()
+    }
+
+    /// The last lines of a container's log, if its node has it.
+    pub fn logs(&self, pod: &Address, container: &str, previous: bool, lines: usize) -> Option<String> {
+        let log = self.nodes.logs(self.history.at(pod)?.uid(), container, previous)?;
+        let all: Vec<_> = log.lines().collect();
+        Some(all[all.len().saturating_sub(lines)..].iter().flat_map(|line| [line, "\n"]).collect())
+    }
+}

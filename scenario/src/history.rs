@@ -1,0 +1,147 @@
+//! Every object that a run has seen, as it was last seen.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jobwright_wit::names;
+use serde_json::Value;
+
+use crate::Address;
+use crate::format::{Numbers, Target};
+use crate::json::{controller, meta, text};
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// In order of first sight.
+    entries: Vec<Entry>,
+    by_uid: HashMap<String, usize>,
+    by_kind: HashMap<String, Vec<usize>>,
+    /// How many children each owner has had: Jobs by their CronJob's UID, pods by their Job's UID and index.
+    births: HashMap<(String, Option<u32>), u32>,
+    /// By the UID of their object, then by their own name.
+    events: HashMap<String, BTreeMap<String, Event>>,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub object: Arc<Value>,
+    pub is_gone: bool,
+    /// The UID of the first controller that it had.
+    pub owner: Option<String>,
+    /// Which child of that controller it is, from 1. Each index of a Job has its own count.
+    pub ordinal: u32,
+    pub index: Option<u32>,
+    version: u64,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub reason: String,
+    pub message: String,
+    pub count: u64,
+}
+
+/// An object's place in its family.
+#[derive(Clone, Debug, Default)]
+pub struct Lineage {
+    /// Its own, its Job's and its CronJob's.
+    pub names: Vec<String>,
+    pub run: Option<u32>,
+    pub index: Option<u32>,
+    pub attempt: Option<u32>,
+}
+
+impl History {
+    /// Says whether it is news, and no event.
+    pub fn observe(&mut self, object: &Arc<Value>, is_gone: bool) -> bool {
+        if object["kind"] == "Event" {
+            self.note_event(object);
+            return false;
+        }
+        let version = meta(object, "resourceVersion").parse().unwrap_or(0);
+        let position = *self.by_uid.entry(meta(object, "uid").into()).or_insert(self.entries.len());
+        if position == self.entries.len() {
+            let index = text(&object["metadata"]["annotations"][names::COMPLETION_INDEX]).parse().ok();
+            self.entries.push(Entry { object: object.clone(), is_gone, owner: None, ordinal: 1, index, version: 0 });
+            self.by_kind.entry(text(&object["kind"]).into()).or_default().push(position);
+        }
+        let entry = &mut self.entries[position];
+        if version <= entry.version && !is_gone {
+            return false;
+        }
+        if let (None, Some(owner)) = (&entry.owner, controller(object).map(|owner| text(&owner["uid"]))) {
+            let births = self.births.entry((owner.into(), entry.index)).or_default();
+            *births += 1;
+            (entry.owner, entry.ordinal) = (Some(owner.into()), *births);
+        }
+        (entry.object, entry.version) = (object.clone(), version.max(entry.version));
+        entry.is_gone |= is_gone;
+        true
+    }
+
+    fn note_event(&mut self, event: &Value) {
+        let about = self.events.entry(text(&event["involvedObject"]["uid"]).into()).or_default();
+        let (reason, message) = (text(&event["reason"]).into(), text(&event["message"]).into());
+        about
+            .insert(meta(event, "name").into(), Event { reason, message, count: event["count"].as_u64().unwrap_or(1) });
+    }
+
+    pub fn get(&self, uid: &str) -> Option<&Entry> {
+        self.entries.get(*self.by_uid.get(uid)?)
+    }
+
+    /// In order of first sight.
+    pub fn of_kind(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.by_kind.get(kind).into_iter().flatten().map(|position| &self.entries[*position])
+    }
+
+    /// The object that is at this address now.
+    pub fn at(&self, address: &Address) -> Option<&Entry> {
+        let is_there = |entry: &&Entry| meta(&entry.object, "name") == address.name && entry.address() == *address;
+        self.of_kind(&address.kind).rev().filter(|entry| !entry.is_gone).find(is_there)
+    }
+
+    pub fn events(&self, uid: &str) -> impl Iterator<Item = &Event> {
+        self.events.get(uid).into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// The object, then its owner, then that one's.
+    pub fn family<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Entry> {
+        std::iter::successors(Some(entry), |entry| self.get(entry.owner.as_ref()?)).take(3)
+    }
+
+    pub fn lineage(&self, entry: &Entry) -> Lineage {
+        let scheduled = self.family(entry).find(|member| member.object["kind"] == "Job" && member.owner.is_some());
+        Lineage {
+            names: self.family(entry).map(|member| meta(&member.object, "name").into()).collect(),
+            run: scheduled.map(|job| job.ordinal),
+            index: entry.index,
+            attempt: (entry.object["kind"] == "Pod").then_some(entry.ordinal),
+        }
+    }
+
+    /// All that a target has ever meant, in order of first sight.
+    pub fn select<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Entry> {
+        self.of_kind(target.kind).filter(|entry| {
+            let Lineage { names, run, index, attempt } = self.lineage(entry);
+            target.name.as_ref().is_none_or(|name| names.contains(name))
+                && Numbers::admit(target.run.as_ref(), run)
+                && Numbers::admit(target.index.as_ref(), index)
+                && Numbers::admit(target.attempt.as_ref(), attempt)
+        })
+    }
+}
+
+impl Entry {
+    pub fn uid(&self) -> &str {
+        meta(&self.object, "uid")
+    }
+
+    pub fn name(&self) -> &str {
+        meta(&self.object, "name")
+    }
+
+    pub fn address(&self) -> Address {
+        Address::of(&self.object, "")
+    }
+}

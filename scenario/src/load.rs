@@ -1,0 +1,185 @@
+//! Putting a scenario together from files.
+
+use std::collections::BTreeSet;
+
+use jobwright_wit::Instant;
+use jobwright_wit::report::{Remark, ScheduleQuery};
+use serde_json::{Value, json};
+
+use crate::error::nearest;
+use crate::format::{Expectations, Moment, Script, ShortManifests, Span, VERSION};
+use crate::json::{controller, meta, text};
+use crate::manifest::{Fault, Manifest, check_fields};
+use crate::{Error, Origin, Source, steps};
+
+/// 2025-01-01T00:00:00Z. A fixed start gives the same output on every run.
+const DEFAULT_START: Instant = 1_735_689_600_000;
+const DEFAULT_LENGTH: Span = Span(24 * 3_600_000);
+
+#[derive(Clone, Debug, Default)]
+pub struct Scenario {
+    pub script: Script,
+    /// What exists from the start.
+    pub manifests: Vec<Manifest>,
+    /// The kinds of the objects that were passed over.
+    pub ignored: BTreeSet<String>,
+    /// Nothing if there were only manifests.
+    origin: Option<Origin>,
+}
+
+impl Scenario {
+    /// Takes at most one scenario document, and any number of manifests.
+    pub fn load(sources: &[Source]) -> Result<Self, Error> {
+        let mut parts = Vec::new();
+        for source in sources {
+            parts.extend(source.parts()?);
+        }
+        let cronjobs = parts.iter().filter(|(object, _)| object["kind"] == "CronJob");
+        let cronjobs: BTreeSet<_> = cronjobs.map(|(object, _)| meta(object, "uid").to_owned()).collect();
+        let mut scenario = Self::default();
+        for (object, origin) in parts {
+            let group = text(&object["apiVersion"]).split_once('/').map_or("", |(group, _)| group);
+            match text(&object["kind"]) {
+                "" if object.get("scenario").is_some() => scenario.take_script(&object, origin)?,
+                "" => {
+                    let help = "a manifest needs apiVersion and kind, and a scenario starts with `scenario: 1`";
+                    return Err(origin.error("this document has no kind").help(help));
+                }
+                // An export of a CronJob holds its past runs too.
+                "Job" if controller(&object).is_some_and(|owner| cronjobs.contains(text(&owner["uid"]))) => {}
+                // Other projects have a Job of their own, in a group with a domain name.
+                "Job" | "CronJob" if !group.contains('.') => scenario.add(Manifest::full(object, origin)?)?,
+                kind => match nearest(kind, ["Job", "CronJob"]).filter(|_| group == "batch") {
+                    Some(meant) => {
+                        return Err(origin
+                            .key("kind")
+                            .error(format!("unknown kind {kind:?}"))
+                            .help(format!("write {meant}")));
+                    }
+                    None => drop(scenario.ignored.insert(kind.into())),
+                },
+            }
+        }
+        if scenario.manifests.is_empty() && scenario.script.steps.is_empty() {
+            let files: Vec<_> = sources.iter().map(Source::name).collect();
+            return Err(Error::new(format!("there is no Job or CronJob in {}", files.join(", "))));
+        }
+        Ok(scenario)
+    }
+
+    pub fn from_text(name: &str, text: &str) -> Result<Self, Error> {
+        Self::load(&[Source::decode(name, text.as_bytes())?])
+    }
+
+    pub fn start(&self) -> Instant {
+        self.script.start.map_or(DEFAULT_START, |start| start.resolve(DEFAULT_START))
+    }
+
+    /// How long it runs, unless its expectations say otherwise.
+    pub fn longest(&self) -> Span {
+        self.script.length.unwrap_or(DEFAULT_LENGTH)
+    }
+
+    /// Has `judge`, which is to ask the core, say what is wrong with each schedule.
+    pub fn check_schedules(&self, mut judge: impl FnMut(ScheduleQuery) -> Option<Remark>) -> Result<(), Error> {
+        for manifest in self.manifests.iter().filter(|manifest| manifest.object["kind"] == "CronJob") {
+            let spec = &manifest.object["spec"];
+            let time_zone = spec["timeZone"].as_str().map(Into::into);
+            if let Some(remark) =
+                judge(ScheduleQuery { expression: text(&spec["schedule"]).into(), time_zone, count: 0 })
+            {
+                let path = if remark.code == "unknown-time-zone" { "spec.timeZone" } else { "spec.schedule" };
+                let cause = remark.message.strip_prefix("schedule ").unwrap_or(&remark.message);
+                return Err(manifest.error(Fault { help: remark.help.clone(), ..Fault::new(path, cause) }));
+            }
+        }
+        Ok(())
+    }
+
+    /// An error at this path of the scenario document.
+    pub fn error(&self, path: &[&str], message: String) -> Error {
+        match &self.origin {
+            Some(origin) => path.iter().fold(origin.clone(), |origin, key| origin.key(key)).error(message),
+            None => Error::new(message),
+        }
+    }
+
+    fn add(&mut self, manifest: Manifest) -> Result<(), Error> {
+        let address = |manifest: &Manifest| crate::Address::of(&manifest.object, "default");
+        if !address(&manifest).name.is_empty()
+            && self.manifests.iter().any(|known| address(known) == address(&manifest))
+        {
+            return Err(manifest.error(Fault::new("metadata.name", "is given twice")));
+        }
+        self.manifests.push(manifest);
+        Ok(())
+    }
+
+    fn take_script(&mut self, document: &Value, origin: Origin) -> Result<(), Error> {
+        if self.origin.is_some() {
+            return Err(origin.error("this is a second scenario").help("simulate one at a time"));
+        }
+        if document["scenario"] != VERSION {
+            let message = format!("this release reads scenario {VERSION}, not {}", document["scenario"]);
+            return Err(origin.key("scenario").error(message));
+        }
+        let script: Script = serde_path_to_error::deserialize(document).map_err(|error| misread(&error, &origin))?;
+        if let Some(Moment::Since(_)) = script.start {
+            return Err(origin.key("start").error("start must be a time, such as 2025-01-01T03:00:00Z"));
+        }
+        for (kind, name, spec, origin) in short_manifests(&script.jobs, &script.cron_jobs, &origin) {
+            self.add(Manifest::short(kind, name, spec, origin)?)?;
+        }
+        check_expectations(&script.expect, &origin.key("expect"))?;
+        for (position, step) in script.steps.iter().enumerate() {
+            let origin = origin.key("steps").key(&position.to_string());
+            for (kind, name, spec, origin) in short_manifests(&step.jobs, &step.cron_jobs, &origin) {
+                Manifest::partial(kind, name, spec, origin)?;
+            }
+            steps::check(step, &origin)?;
+            check_expectations(&step.when, &origin.key("when"))?;
+            check_expectations(&step.expect, &origin.key("expect"))?;
+        }
+        (self.script, self.origin) = (script, Some(origin));
+        Ok(())
+    }
+}
+
+fn short_manifests<'a>(
+    jobs: &'a ShortManifests,
+    cronjobs: &'a ShortManifests,
+    origin: &'a Origin,
+) -> impl Iterator<Item = (&'static str, &'a str, &'a serde_json::Map<String, Value>, Origin)> {
+    [("Job", "jobs", jobs), ("CronJob", "cronJobs", cronjobs)].into_iter().flat_map(move |(kind, key, manifests)| {
+        manifests.iter().map(move |(name, spec)| (kind, name.as_str(), spec, origin.key(key).key(name)))
+    })
+}
+
+fn misread(error: &serde_path_to_error::Error<serde_json::Error>, origin: &Origin) -> Error {
+    let keys = error.path().iter().map(|segment| segment.to_string().trim_matches(['[', ']']).to_owned());
+    let origin = keys.fold(origin.clone(), |origin, key| origin.key(&key));
+    let message = error.inner().to_string();
+    // serde writes: unknown field `a`, expected one of `b`, `c`
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let meant = quoted.next().filter(|_| message.starts_with("unknown")).and_then(|word| nearest(word, quoted));
+    match (meant, message.split_once(", expected")) {
+        (Some(meant), Some((fault, _))) => origin.error(fault).help(format!("did you mean {meant}?")),
+        _ => origin.error(format!("{}: {message}", error.path())),
+    }
+}
+
+/// Since `0` and `null` match an absent field, a check of a misspelt one would pass for ever.
+fn check_expectations(expectations: &Expectations, origin: &Origin) -> Result<(), Error> {
+    for (target, checks) in expectations {
+        for (part, pattern) in [("metadata", &checks.metadata), ("spec", &checks.spec), ("status", &checks.status)] {
+            let fields = pattern.iter().filter_map(Value::as_object).flat_map(|pattern| pattern.keys());
+            for field in fields.filter(|field| !field.starts_with('$')) {
+                if let Err(fault) = check_fields(&json!({ "kind": target.kind, part: { field: null } })) {
+                    let error = origin.key(&target.to_string()).join(&fault.path).error(format!("{target}: {fault}"));
+                    return Err(Error { help: fault.help, ..error });
+                }
+            }
+        }
+    }
+    Ok(())
+}

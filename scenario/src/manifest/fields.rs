@@ -1,0 +1,60 @@
+//! Misspelt fields and wrong types, by the types of the Kubernetes API.
+
+use k8s_openapi::api::batch::v1::{CronJob, Job};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Fault;
+use crate::error::nearest;
+use crate::json::text;
+
+/// The fields that are worth suggesting.
+const FIELDS: &str = "metadata spec name namespace labels annotations schedule timeZone concurrencyPolicy suspend \
+    startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit jobTemplate template parallelism \
+    completions completionMode activeDeadlineSeconds backoffLimit backoffLimitPerIndex maxFailedIndexes managedBy \
+    podFailurePolicy podReplacementPolicy successPolicy ttlSecondsAfterFinished selector manualSelector rules action \
+    onExitCodes onPodConditions containerName operator values succeededIndexes succeededCount restartPolicy containers \
+    initContainers terminationGracePeriodSeconds serviceAccountName nodeSelector tolerations affinity volumes \
+    securityContext imagePullSecrets schedulingGates image imagePullPolicy command args env envFrom resources limits \
+    requests volumeMounts active ready terminating succeeded failed conditions startTime completionTime \
+    completedIndexes failedIndexes lastScheduleTime lastSuccessfulTime";
+
+/// An object of another kind passes.
+pub fn check_fields(object: &Value) -> Result<(), Fault> {
+    match text(&object["kind"]) {
+        "Job" => read::<Job>(object),
+        "CronJob" => read::<CronJob>(object),
+        "Pod" => read::<Pod>(object),
+        "ConfigMap" => read::<ConfigMap>(object),
+        _ => Ok(()),
+    }
+}
+
+fn read<T: DeserializeOwned>(object: &Value) -> Result<(), Fault> {
+    let mut unknown = None;
+    let mut note = |path: serde_ignored::Path<'_>| {
+        unknown.get_or_insert(path.to_string().replace(".?", ""));
+    };
+    let read = serde_path_to_error::deserialize::<_, T>(serde_ignored::Deserializer::new(object, &mut note));
+    if let Err(error) = read {
+        return Err(wrong_type(error.path().to_string(), &error.inner().to_string()));
+    }
+    unknown.map_or(Ok(()), |path| Err(unknown_field(path)))
+}
+
+fn wrong_type(path: String, cause: &str) -> Fault {
+    let cause =
+        cause.replace("expected i32", "expected a whole number").replace("expected i64", "expected a whole number");
+    let is_unquoted = cause.ends_with("expected a string") && !cause.contains("map") && !cause.contains("sequence");
+    Fault { help: is_unquoted.then(|| "put quotes around the value".into()), ..Fault::new(path, cause) }
+}
+
+fn unknown_field(path: String) -> Fault {
+    let field = path.rsplit('.').next().unwrap_or_default();
+    let help = nearest(field, FIELDS.split_whitespace()).map(|known| match known == field {
+        true => format!("{known} belongs at another level: check the indentation"),
+        false => format!("did you mean {known}?"),
+    });
+    Fault { help, ..Fault::new(path, "unknown field") }
+}

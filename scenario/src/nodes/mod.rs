@@ -1,0 +1,160 @@
+//! The scripted side of a cluster: a scheduler, kubelets, and what becomes of pods on a node that is lost.
+
+mod admission;
+mod container;
+mod pod;
+mod rules;
+mod status;
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use jobwright_wit::Instant;
+use serde_json::{Value, json};
+
+use self::admission::Admission;
+use self::pod::{Life, Surroundings};
+use self::rules::Rules;
+use crate::history::History;
+use crate::json::{SECOND, meta, write_time};
+use crate::{Address, Command, Scenario, Setting};
+
+/// A pod's watch may be ahead of its Job's, and its rules can depend on the Job. This is how long it waits.
+const OWNER_PATIENCE: i64 = 10 * SECOND;
+
+pub struct Nodes {
+    scenario: Arc<Scenario>,
+    pub admission: Admission,
+    prefix: String,
+    kubelet_port: u16,
+    /// The node that takes new pods.
+    current: Option<String>,
+    count: u32,
+    /// By the pod's UID.
+    lives: HashMap<String, Life>,
+    /// When to look at a pod again, with a serial number for a stable order.
+    agenda: BTreeSet<(Instant, u64, String)>,
+    serial: u64,
+    commands: VecDeque<Command>,
+}
+
+impl Nodes {
+    pub fn new(scenario: Arc<Scenario>, setting: &Setting) -> Self {
+        Self {
+            scenario,
+            admission: Admission::default(),
+            prefix: setting.namespace.as_ref().map_or("node".into(), |namespace| format!("{namespace}-node")),
+            kubelet_port: setting.kubelet_port,
+            current: None,
+            count: 0,
+            lives: HashMap::new(),
+            agenda: BTreeSet::new(),
+            serial: 0,
+            commands: VecDeque::new(),
+        }
+    }
+
+    pub fn observe(&mut self, now: Instant, pod: &Arc<Value>, is_gone: bool) {
+        let uid = meta(pod, "uid");
+        if is_gone {
+            self.lives.remove(uid);
+        } else {
+            self.lives.entry(uid.into()).or_insert_with(|| Life::new(now, pod.clone())).pod = pod.clone();
+            self.visit(now, uid);
+        }
+    }
+
+    pub fn poll_command(&mut self, now: Instant, history: &History) -> Option<Command> {
+        while self.commands.is_empty() && self.agenda.first().is_some_and(|(at, ..)| *at <= now) {
+            let (.., uid) = self.agenda.pop_first()?;
+            if let Some(next) = self.tend(now, &uid, history) {
+                self.visit(next, &uid);
+            }
+        }
+        self.commands.pop_front()
+    }
+
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        self.agenda.first().map(|(at, ..)| *at)
+    }
+
+    /// Each pod has one place in the agenda: its earliest.
+    fn visit(&mut self, at: Instant, uid: &str) {
+        let Some(life) = self.lives.get_mut(uid) else { return };
+        self.serial += 1;
+        if let Some((at, serial)) = life.visit.replace((at, self.serial)) {
+            self.agenda.remove(&(at, serial, uid.into()));
+        }
+        self.agenda.insert((at, self.serial, uid.into()));
+    }
+
+    fn tend(&mut self, now: Instant, uid: &str, history: &History) -> Option<Instant> {
+        let entry = history.get(uid)?;
+        let is_kin_known = history.family(entry).last().is_some_and(|eldest| eldest.owner.is_none());
+        let life = self.lives.get(uid)?;
+        if !is_kin_known && now < life.seen + OWNER_PATIENCE {
+            return Some(now + 50);
+        }
+        let node = if life.node().is_none() { self.open_node(now) } else { String::new() };
+        let (script, lineage) = (&self.scenario.script, history.lineage(entry));
+        let mut surroundings =
+            Surroundings { now, rules: Rules { script, lineage }, node, commands: &mut self.commands };
+        self.lives.get_mut(uid)?.advance(&mut surroundings)
+    }
+
+    fn open_node(&mut self, now: Instant) -> String {
+        let name = self.current.get_or_insert_with(|| {
+            self.count += 1;
+            let name = format!("{}-{}", self.prefix, self.count);
+            let status = json!({
+                "conditions": [{ "type": "Ready", "status": "True", "lastTransitionTime": write_time(now) }],
+                "addresses": [{ "type": "InternalIP", "address": "127.0.0.1" }],
+                "daemonEndpoints": { "kubeletEndpoint": { "Port": self.kubelet_port } },
+            });
+            let node = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": name }, "status": status });
+            self.commands.push_back(Command::Create(node));
+            name
+        });
+        name.clone()
+    }
+
+    pub fn evict(&mut self, uid: &str, now: Instant) {
+        if let Some(life) = self.lives.get_mut(uid) {
+            life.evict(now, "EvictionByEvictionAPI", &mut self.commands);
+        }
+    }
+
+    /// The node stops reporting.
+    pub fn lose(&mut self, node: &str, now: Instant) {
+        let ready = json!({
+            "type": "Ready",
+            "status": "Unknown",
+            "reason": "NodeStatusUnknown",
+            "lastTransitionTime": write_time(now),
+        });
+        self.commands.push_back(Command::MergeStatus(address(node), json!({ "status": { "conditions": [ready] } })));
+        self.silence(node, now);
+    }
+
+    pub fn remove(&mut self, node: &str, now: Instant) {
+        self.commands.push_back(Command::Delete(address(node), json!({})));
+        self.silence(node, now);
+    }
+
+    fn silence(&mut self, node: &str, now: Instant) {
+        self.current.take_if(|current| current == node);
+        let on_node = self.lives.iter().filter(|(_, life)| life.node() == Some(node));
+        for uid in on_node.map(|(uid, _)| uid.clone()).collect::<BTreeSet<_>>() {
+            self.lives.entry(uid.clone()).and_modify(|life| life.cut_off = life.cut_off.or(Some(now)));
+            self.visit(now, &uid);
+        }
+    }
+
+    pub fn logs(&self, uid: &str, container: &str, previous: bool) -> Option<&str> {
+        self.lives.get(uid)?.logs(container, previous)
+    }
+}
+
+fn address(node: &str) -> Address {
+    Address { kind: "Node".into(), namespace: String::new(), name: node.into() }
+}

@@ -1,0 +1,75 @@
+//! Which of a scenario's rules speak of a container.
+
+use super::container::Role;
+use crate::format::{Behaviour, Ending, Numbers, PodRule, Readiness, Running, Scheduling, Script, Starting, Stopping};
+use crate::history::Lineage;
+
+/// The rules, as they apply to one pod.
+pub struct Rules<'a> {
+    pub script: &'a Script,
+    pub lineage: Lineage,
+}
+
+/// How one run of a container goes.
+#[derive(Clone, Debug)]
+pub struct Course {
+    pub starting: Starting,
+    pub running: Running,
+    pub readiness: Readiness,
+    pub stopping: Stopping,
+    pub logs: String,
+    pub message: String,
+}
+
+impl Rules<'_> {
+    fn for_pod(&self, restarts: u32) -> impl Iterator<Item = &PodRule> + Clone {
+        let Lineage { names, run, index, attempt } = &self.lineage;
+        self.script.pods.iter().filter(move |rule| {
+            rule.job.as_ref().is_none_or(|name| names.contains(name))
+                && Numbers::admit(rule.run.as_ref(), *run)
+                && Numbers::admit(rule.index.as_ref(), *index)
+                && Numbers::admit(rule.attempt.as_ref(), attempt.map(|attempt| attempt + restarts))
+        })
+    }
+
+    pub fn scheduling(&self) -> Scheduling {
+        self.for_pod(0).find_map(|rule| rule.behaviour.scheduling).unwrap_or(Scheduling(Some(0)))
+    }
+
+    pub fn sidecar_never_starts(&self) -> bool {
+        self.for_pod(0).any(|rule| rule.behaviour.sidecar_never_starts)
+    }
+
+    pub fn is_injected(&self, container: &str) -> bool {
+        self.script.inject.containers.iter().any(|injected| injected.get("name").is_some_and(|name| name == container))
+    }
+
+    pub fn course(&self, name: &str, role: Role, restarts: u32) -> Course {
+        let rules = self.for_pod(restarts).filter(|rule| match rule.container.as_deref() {
+            None => role == Role::Main,
+            Some("init") if role == Role::Init => true,
+            Some("sidecar") if matches!(role, Role::Sidecar | Role::Injected) => true,
+            Some(named) => named == name,
+        });
+        let said = rules.clone().fold(Behaviour::default(), |first, rule| Behaviour {
+            starting: first.starting.or(rule.behaviour.starting),
+            running: first.running.or(rule.behaviour.running),
+            readiness: first.readiness.or(rule.behaviour.readiness),
+            stopping: first.stopping.or(rule.behaviour.stopping),
+            ..first
+        });
+        let is_held = matches!(role, Role::Sidecar | Role::Injected) && self.sidecar_never_starts();
+        Course {
+            starting: if is_held { Starting::Never } else { said.starting.unwrap_or(Starting::After(0)) },
+            running: said.running.unwrap_or(match role {
+                Role::Main => Running::For(1_000, Ending::Exit(0)),
+                Role::Init => Running::For(0, Ending::Exit(0)),
+                Role::Sidecar | Role::Injected => Running::Forever,
+            }),
+            readiness: said.readiness.unwrap_or(Readiness(Some(0))),
+            stopping: said.stopping.unwrap_or(Stopping::After(0, 143)),
+            logs: rules.clone().find_map(|rule| rule.logs.clone()).unwrap_or_default(),
+            message: rules.clone().find_map(|rule| rule.message.clone()).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! What a step's actions come to.
+
+use std::collections::BTreeSet;
+
+use jobwright_wit::{Instant, names};
+use serde_json::{Value, json};
+
+use super::placeholders::{blank, fill};
+use crate::format::{Span, Step, Target};
+use crate::history::{Entry, History};
+use crate::json::{SECOND, text};
+use crate::manifest::{check_fields, complete, lengthen};
+use crate::nodes::Nodes;
+use crate::{Address, Command, Error, Origin, Setting};
+
+/// What a step acts on.
+pub struct Stage<'a> {
+    pub setting: &'a Setting,
+    pub history: &'a History,
+    pub nodes: &'a mut Nodes,
+    pub commands: Vec<Command>,
+}
+
+/// Finds the faults of a step that need no run.
+pub fn check(step: &Step, origin: &Origin) -> Result<(), Error> {
+    let applied = step.apply.iter().map(|object| (origin.key("apply"), Value::from(object.clone())));
+    let edits = step.edit.iter().map(|(target, patch)| {
+        let mut patch = Value::from(patch.clone());
+        patch["kind"] = target.kind.into();
+        (origin.key("edit").key(&target.to_string()), patch)
+    });
+    let statuses = step.edit_status.iter().map(|(target, status)| {
+        (origin.key("editStatus").key(&target.to_string()), json!({ "kind": target.kind, "status": status }))
+    });
+    for (origin, object) in applied.chain(edits).chain(statuses) {
+        if !["Job", "CronJob", "Pod", "ConfigMap"].contains(&text(&object["kind"])) {
+            return Err(origin.error("a step can write a Job, a CronJob, a Pod or a ConfigMap"));
+        }
+        check_fields(&blank(object))
+            .map_err(|fault| Error { help: fault.help.clone(), ..origin.join(&fault.path).error(fault.to_string()) })?;
+    }
+    let kinds: [(&str, &Option<Target>, &[&str]); 6] = [
+        ("suspend", &step.suspend, &["Job", "CronJob"]),
+        ("resume", &step.resume, &["Job", "CronJob"]),
+        ("evict", &step.evict, &["Pod"]),
+        ("loseNode", &step.lose_node, &["Pod"]),
+        ("removeNode", &step.remove_node, &["Pod"]),
+        ("trigger", &step.trigger, &["CronJob"]),
+    ];
+    match kinds.iter().find(|(_, target, kinds)| target.as_ref().is_some_and(|target| !kinds.contains(&target.kind))) {
+        Some((key, _, kinds)) => Err(origin.key(key).error(format!("{key} takes a {}", kinds.join(" or a ")))),
+        None => Ok(()),
+    }
+}
+
+impl<'a> Stage<'a> {
+    pub fn act(&mut self, step: &Step, now: Instant) -> Result<(), String> {
+        let history = self.history;
+        let filled = |value: Value| fill(value, history, now);
+        for (kind, manifests) in [("Job", &step.jobs), ("CronJob", &step.cron_jobs)] {
+            for (name, spec) in manifests {
+                self.apply(filled(lengthen(kind, name, spec))?, complete);
+            }
+        }
+        if let Some(object) = &step.apply {
+            self.apply(filled(object.clone().into())?, |_| {});
+        }
+        for (target, patch) in &step.edit {
+            let patch = filled(patch.clone().into())?;
+            self.for_each(Some(target), |entry| Command::Merge(entry.address(), patch.clone()))?;
+        }
+        for (target, status) in &step.edit_status {
+            let patch = filled(json!({ "status": status }))?;
+            self.for_each(Some(target), |entry| Command::MergeStatus(entry.address(), patch.clone()))?;
+        }
+        for (target, suspend) in [(&step.suspend, true), (&step.resume, false)] {
+            self.for_each(target.as_ref(), |entry| {
+                Command::Merge(entry.address(), json!({ "spec": { "suspend": suspend } }))
+            })?;
+        }
+        let grace = step.grace.map(|Span(grace)| grace / SECOND);
+        let options = json!({ "propagationPolicy": step.propagation, "gracePeriodSeconds": grace });
+        self.for_each(step.delete.as_ref(), |entry| Command::Delete(entry.address(), options.clone()))?;
+        self.for_each(step.trigger.as_ref(), |cronjob| {
+            Command::Create(manual_job(history, cronjob, step.name.as_deref()))
+        })?;
+
+        for pod in self.present(step.evict.as_ref())? {
+            self.nodes.evict(pod.uid(), now);
+        }
+        for node in self.nodes_of(step.lose_node.as_ref())? {
+            self.nodes.lose(node, now);
+        }
+        for node in self.nodes_of(step.remove_node.as_ref())? {
+            self.nodes.remove(node, now);
+        }
+        self.nodes.admission.refuses_pods = step.refuse_pods.unwrap_or(self.nodes.admission.refuses_pods);
+        self.nodes.admission.refuses_updates = step.refuse_pod_updates.unwrap_or(self.nodes.admission.refuses_updates);
+        self.commands.extend(step.controller.map(Command::Controller));
+        self.commands.extend(step.swap_core.clone().map(Command::SwapCore));
+        Ok(())
+    }
+
+    fn apply(&mut self, mut object: Value, complete: impl FnOnce(&mut Value)) {
+        let address = self.setting.place(&mut object);
+        if self.history.at(&address).is_some() {
+            self.commands.push(Command::Merge(address, object));
+        } else {
+            complete(&mut object);
+            self.commands.push(Command::Create(object));
+        }
+    }
+
+    fn present(&self, target: Option<&Target>) -> Result<Vec<&'a Entry>, String> {
+        let (Some(target), history) = (target, self.history) else { return Ok(Vec::new()) };
+        let present =
+            history.select(target).filter(|entry| !entry.is_gone).filter_map(|entry| history.get(entry.uid()));
+        Some(present.collect::<Vec<_>>())
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| format!("there is no {target} to act on"))
+    }
+
+    fn for_each(&mut self, target: Option<&Target>, command: impl Fn(&Entry) -> Command) -> Result<(), String> {
+        self.commands.extend(self.present(target)?.into_iter().map(command));
+        Ok(())
+    }
+
+    fn nodes_of(&self, pods: Option<&Target>) -> Result<BTreeSet<&'a str>, String> {
+        let node = |pod: &'a Entry| {
+            pod.object["spec"]["nodeName"].as_str().ok_or_else(|| format!("pod {} has no node", pod.name()))
+        };
+        self.present(pods)?.into_iter().map(node).collect()
+    }
+}
+
+/// What `kubectl create job --from` makes.
+fn manual_job(history: &History, cronjob: &Entry, name: Option<&str>) -> Value {
+    let Address { namespace, name: owner, .. } = cronjob.address();
+    let prefix = format!("{owner}-manual-");
+    let number = history.of_kind("Job").filter(|job| job.name().starts_with(&prefix)).count() + 1;
+    let mut job = cronjob.object["spec"]["jobTemplate"].clone();
+    let reference =
+        json!({ "apiVersion": "batch/v1", "kind": "CronJob", "name": owner, "uid": cronjob.uid(), "controller": true });
+    let metadata = json!({
+        "name": name.map_or_else(|| format!("{prefix}{number}"), Into::into),
+        "namespace": namespace,
+        "annotations": { names::INSTANTIATE: "manual" },
+        "ownerReferences": [reference],
+    });
+    json_patch::merge(&mut job, &json!({ "apiVersion": "batch/v1", "kind": "Job", "metadata": metadata }));
+    job
+}

@@ -1,0 +1,93 @@
+//! The production driver, as a process that can be stopped and started.
+
+use jobwright_driver::{Config, Core, Driver, NoPlugins, Plugins, Resource, WatchEvent};
+use jobwright_scenario::format::Script;
+use jobwright_wit::{Entry, Instant};
+
+use crate::network::{Network, Packet};
+use crate::server::Change;
+
+/// The code that decides.
+pub trait Components {
+    fn parts(&mut self) -> (&mut dyn Core, &mut dyn Plugins);
+
+    /// Replaces the core with the one that a scenario's `swapCore` names.
+    fn swap(&mut self, name: &str) -> Result<(), String>;
+}
+
+/// One core, and no plugins.
+pub struct NoSwap<C>(C, NoPlugins);
+
+impl<C: Core> NoSwap<C> {
+    pub fn new(core: C) -> Self {
+        Self(core, NoPlugins)
+    }
+}
+
+impl<C: Core> Components for NoSwap<C> {
+    fn parts(&mut self) -> (&mut dyn Core, &mut dyn Plugins) {
+        (&mut self.0, &mut self.1)
+    }
+
+    fn swap(&mut self, name: &str) -> Result<(), String> {
+        Err(format!("there is no core {name:?} here"))
+    }
+}
+
+pub struct Controller {
+    pub config: Config,
+    /// Nothing while it is stopped.
+    pub driver: Option<Driver>,
+    /// How far its clock is ahead of the cluster's.
+    pub skew: i64,
+}
+
+impl Controller {
+    pub fn new(script: &Script, seed: u64) -> Self {
+        let mut config = Config::new(script.mode.into(), seed);
+        config.defaults = script.defaults.iter().map(|(name, value)| Entry::new(name, value.to_string())).collect();
+        config.local_zone = script.local_zone.clone().unwrap_or(config.local_zone);
+        // A timeline shows the rules at work, and not the budget.
+        (config.qps, config.burst) = (10_000.0, 10_000);
+        Self { config, driver: None, skew: 0 }
+    }
+
+    pub fn stop(&mut self, network: &mut Network) {
+        self.driver = None;
+        network.disconnect();
+    }
+
+    /// A new process, which does nothing until it has listed at `at`.
+    pub fn start(&mut self, at: Instant, network: &mut Network) {
+        self.stop(network);
+        self.config.seed = self.config.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
+        self.driver = Some(Driver::new(self.config.clone()));
+        Resource::WATCHED.into_iter().for_each(|resource| network.relist(at, resource));
+    }
+
+    pub fn receive(&mut self, now: Instant, packet: Packet) {
+        let (Some(driver), now) = (&mut self.driver, now + self.skew) else { return };
+        match packet {
+            Packet::Reply(id, reply) => driver.handle_reply(now, id, reply),
+            Packet::Listing(resource, objects, version) => {
+                driver.handle_watch(now, resource, WatchEvent::ListBegan);
+                objects.iter().for_each(|object| driver.handle_watch(now, resource, WatchEvent::Listed(object.json())));
+                driver.handle_watch(now, resource, WatchEvent::ListEnded { resource_version: &version.to_string() });
+            }
+            Packet::Change(Change { object, removed, .. }) => {
+                let event =
+                    if removed { WatchEvent::Deleted(object.json()) } else { WatchEvent::Applied(object.json()) };
+                driver.handle_watch(now, object.key.resource, event);
+            }
+            Packet::Request(_) | Packet::List(_) => {}
+        }
+    }
+
+    pub fn replan(&mut self, now: Instant) {
+        self.driver.iter_mut().for_each(|driver| driver.replan_all(now + self.skew));
+    }
+
+    pub fn next(&self, now: Instant) -> Option<Instant> {
+        Some(self.driver.as_ref()?.poll_timeout(now + self.skew)? - self.skew)
+    }
+}

@@ -1,0 +1,166 @@
+//! The promises that no fault may break, judged from the server's side alone.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jobwright_driver::{Notice, Reply, Request, Resource, Verb};
+use jobwright_scenario::json::{condition, controller, ending, text};
+use jobwright_wit::{Instant, names};
+
+use crate::Observer;
+use crate::server::{ApiServer, Change, JobStatus, Object};
+
+#[derive(Default)]
+pub struct Invariants {
+    pub requests: u64,
+    breach: Option<String>,
+    /// By the Job's UID.
+    books: HashMap<String, Book>,
+    /// Each CronJob's UID with the names of its Jobs.
+    slots: BTreeSet<(String, String)>,
+}
+
+/// What truly became of one Job's pods.
+#[derive(Default)]
+struct Book {
+    created: BTreeSet<String>,
+    succeeded: BTreeSet<String>,
+    /// Those that have been in an uncounted list.
+    listed: BTreeSet<String>,
+    was_suspended: bool,
+}
+
+type Checked = Result<(), String>;
+
+fn require(holds: bool, broken: impl FnOnce() -> String) -> Checked {
+    if holds { Ok(()) } else { Err(broken()) }
+}
+
+impl Observer for Invariants {
+    fn changed(&mut self, _: Instant, change: &Change, server: &ApiServer) {
+        let checked = match (change.object.key.resource, &change.before) {
+            (Resource::Pods, _) => self.check_pod(change, server),
+            (Resource::Jobs, None) => self.check_new_job(&change.object, server),
+            (Resource::Jobs, Some(before)) => self.check_counts(before, &change.object),
+            _ => Ok(()),
+        };
+        self.note(checked.map_err(|why| format!("{}: {why}", change.object.key)));
+    }
+
+    fn noticed(&mut self, _: Instant, notice: &Notice) {
+        let is_fault = matches!(
+            notice,
+            Notice::CoreFailed { .. } | Notice::PlanRefused { .. } | Notice::Unreadable { .. } | Notice::Rival { .. }
+        );
+        self.note(require(!is_fault, || format!("the driver reports {notice:?}")));
+    }
+
+    fn served(&mut self, _: Instant, request: &Request, reply: &Reply) {
+        self.requests += 1;
+        if let (Verb::PatchStatus(patch), Reply::Refused(refusal)) = (&request.verb, reply) {
+            self.note(require(refusal.code != 422, || {
+                format!("an invalid status was sent: {}: {patch}", refusal.message)
+            }));
+        }
+    }
+}
+
+impl Invariants {
+    fn note(&mut self, checked: Checked) {
+        self.breach = self.breach.take().or(checked.err());
+    }
+
+    pub fn verdict(&self) -> Checked {
+        self.breach.clone().map_or(Ok(()), Err)
+    }
+
+    fn check_pod(&mut self, Change { before, object: pod, .. }: &Change, server: &ApiServer) -> Checked {
+        let Some(job) = controller(&pod.value).and_then(|owner| server.store().by_uid(text(&owner["uid"]))) else {
+            return Ok(());
+        };
+        let book = self.books.entry(job.uid.clone()).or_default();
+        book.created.insert(pod.uid.clone());
+        book.succeeded.extend((pod.status()["phase"] == "Succeeded").then(|| pod.uid.clone()));
+        if before.is_some() {
+            return Ok(());
+        }
+        let active: Vec<_> = server.store().dependents(&job.uid).filter(|it| is_active(it)).collect();
+        require(Some(active.len() as i64) <= job.spec()["parallelism"].as_i64(), || {
+            "it exceeds the Job's parallelism".into()
+        })?;
+        let index = |pod: &Object| pod.metadata()["annotations"][names::COMPLETION_INDEX].clone();
+        let twins = active.iter().filter(|other| !index(pod).is_null() && index(other) == index(pod)).count();
+        require(twins <= 1, || "its index has an active pod already".into())?;
+        require(ending(&job.value).is_none(), || "its Job has finished".into())
+    }
+
+    fn check_new_job(&mut self, job: &Object, server: &ApiServer) -> Checked {
+        let Some(cronjob) = controller(&job.value).and_then(|owner| server.store().by_uid(text(&owner["uid"]))) else {
+            return Ok(());
+        };
+        require(self.slots.insert((cronjob.uid.clone(), job.key.name.clone())), || "its slot starts twice".into())?;
+        let children = server.store().dependents(&cronjob.uid).filter(|it| it.key.resource == Resource::Jobs);
+        let unfinished = children.filter(|child| ending(&child.value).is_none()).count();
+        require(unfinished <= 1 || cronjob.spec()["concurrencyPolicy"] != "Forbid", || {
+            "it overlaps despite Forbid".into()
+        })
+    }
+
+    fn check_counts(&mut self, before: &Object, job: &Object) -> Checked {
+        let (old, new) = (JobStatus::read(before.status())?, JobStatus::read(job.status())?);
+        let book = self.books.entry(job.uid.clone()).or_default();
+        book.was_suspended |= job.spec()["suspend"] == true;
+        for uid in new.uncounted().filter(|uid| !old.uncounted().any(|known| known == *uid)) {
+            require(book.listed.insert(uid.clone()), || "a pod is counted twice".into())?;
+        }
+        let succeeded = new.succeeded as usize + new.uncounted_succeeded().len();
+        let counted = succeeded + new.failed as usize + new.uncounted_failed().len();
+        require(succeeded <= book.succeeded.len() && counted <= book.created.len(), || {
+            "a pod is counted twice".into()
+        })?;
+
+        // Suspension and these policies leave pods out on purpose. So does a Job that is being deleted.
+        let may_skip = ["podFailurePolicy", "successPolicy"].iter().any(|policy| !job.spec()[policy].is_null());
+        let is_exact = !may_skip && !book.was_suspended && !job.is_deleting() && ending(&job.value).is_some();
+        let total = book.created.len();
+        require(!is_exact || counted == total, || format!("a pod is lost: {counted} of {total} are counted"))?;
+        let is_short = Some(i64::from(new.succeeded)) < job.spec()["completions"].as_i64();
+        let claims_all = condition(&job.value, "Complete").is_some_and(|it| it["reason"] == "CompletionsReached");
+        require(!(claims_all && is_short), || "it is complete too soon".into())
+    }
+
+    /// Whenever the controller has nothing left to do, each status it owns must tell the truth.
+    pub fn check_statuses(server: &ApiServer) -> Checked {
+        for job in server.store().list(Resource::Jobs) {
+            let pods = || server.store().dependents(&job.uid).filter(|pod| pod.key.resource == Resource::Pods);
+            let terminating = pods().filter(|pod| pod.is_deleting() && !pod.is_terminal()).count();
+            for (field, truth) in
+                [("active", pods().filter(|pod| is_active(pod)).count()), ("terminating", terminating)]
+            {
+                let stated = job.status()[field].as_u64().unwrap_or(0);
+                require(stated == truth as u64, || format!("{} says {field} is {stated}, and it is {truth}", job.key))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What must hold once the faults are long over.
+    pub fn check_rest(&self, server: &ApiServer) -> Checked {
+        for object in server.store().all() {
+            let broken = match object.key.resource {
+                Resource::Pods if object.has_finalizer(names::TRACKING_FINALIZER) => "keeps its finalizer",
+                Resource::Pods if !object.is_terminal() => "is still running",
+                Resource::Jobs if ending(&object.value).is_none() => "never finishes",
+                Resource::Jobs if !object.spec()["ttlSecondsAfterFinished"].is_null() => "outlives its TTL",
+                Resource::CronJobs if object.status()["active"][0].is_object() => "lists a Job as active",
+                _ if object.is_deleting() => "never goes",
+                _ => continue,
+            };
+            return Err(format!("{} {broken}: {}", object.key, object.status()));
+        }
+        Ok(())
+    }
+}
+
+fn is_active(object: &Object) -> bool {
+    object.key.resource == Resource::Pods && !object.is_terminal() && !object.is_deleting()
+}

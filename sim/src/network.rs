@@ -1,0 +1,120 @@
+//! What lies between the driver and the API server. It is instant and faultless, unless it is given [`Weather`].
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use jobwright_driver::{Refusal, Reply, Request, RequestId, Resource};
+use jobwright_wit::Instant;
+
+use crate::agenda::Agenda;
+use crate::server::{Change, Object};
+
+/// Chances are out of 100, for each request. Delays are upper bounds, in milliseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Weather {
+    /// The request is turned down or dropped.
+    pub failure: u8,
+    /// It takes effect, and the reply says otherwise or never comes.
+    pub lost_reply: u8,
+    /// The controller dies just after it has taken effect.
+    pub crash: u8,
+    pub latency: i64,
+    /// For pods, Jobs and CronJobs.
+    pub lag: [i64; 3],
+    /// Rewrites each reply. Tests plant bugs with it.
+    pub tamper: Option<fn(&mut Reply)>,
+}
+
+pub enum Packet {
+    Request(Request),
+    Reply(RequestId, Reply),
+    /// The server is asked for a list.
+    List(Resource),
+    Listing(Resource, Vec<Rc<Object>>, u64),
+    Change(Change),
+}
+
+pub struct Network {
+    pub weather: Weather,
+    packets: Agenda<Packet>,
+    /// For each resource that is being watched, when its latest news arrives. News does not overtake.
+    watches: [Option<Instant>; 3],
+    rng: Rng,
+}
+
+impl Network {
+    pub fn new(seed: u64) -> Self {
+        Self { weather: Weather::default(), packets: Agenda::default(), watches: [None; 3], rng: Rng::with_seed(seed) }
+    }
+
+    pub fn next(&self) -> Option<Instant> {
+        self.packets.next()
+    }
+
+    pub fn receive(&mut self, now: Instant) -> Option<Packet> {
+        self.packets.pop_due(now)
+    }
+
+    pub fn send(&mut self, now: Instant, packet: Packet) {
+        let watched = match &packet {
+            Packet::Request(_) | Packet::Reply(..) | Packet::List(_) => {
+                return self.packets.add(now + self.rng.i64(0..=self.weather.latency), packet);
+            }
+            Packet::Listing(resource, ..) => slot(*resource).inspect(|slot| self.watches[*slot] = Some(now)),
+            Packet::Change(change) => slot(change.object.key.resource),
+        };
+        if let Some((slot, latest)) = watched.and_then(|slot| Some((slot, self.watches[slot].as_mut()?))) {
+            *latest = (*latest).max(now + self.rng.i64(0..=self.weather.lag[slot]));
+            self.packets.add(*latest, packet);
+        }
+    }
+
+    /// Drops the watch and the news that is on its way. A list at `at` takes their place.
+    pub fn relist(&mut self, at: Instant, resource: Resource) {
+        slot(resource).into_iter().for_each(|slot| self.watches[slot] = None);
+        self.packets.retain(|packet| match packet {
+            Packet::List(of) | Packet::Listing(of, ..) => *of != resource,
+            Packet::Change(change) => change.object.key.resource != resource,
+            Packet::Request(_) | Packet::Reply(..) => true,
+        });
+        self.send(at, Packet::List(resource));
+    }
+
+    pub fn disconnect(&mut self) {
+        (self.packets, self.watches) = Default::default();
+    }
+
+    /// The reply to a request that is not to reach the server.
+    pub fn obstruct(&mut self) -> Option<Reply> {
+        self.happens(self.weather.failure).then(|| match self.rng.u8(..5) {
+            0 => Reply::Refused(Refusal::new(409, "Conflict", "the object has been modified")),
+            1 => Reply::Refused(Refusal {
+                retry_after_seconds: Some(1),
+                ..Refusal::new(429, "TooManyRequests", "slow down")
+            }),
+            _ => self.no_answer(),
+        })
+    }
+
+    /// What the driver gets instead of the server's reply. Nothing means that it dies.
+    pub fn relay(&mut self, mut reply: Reply) -> Option<Reply> {
+        self.weather.tamper.into_iter().for_each(|tamper| tamper(&mut reply));
+        let reply = if self.happens(self.weather.lost_reply) { self.no_answer() } else { reply };
+        (!self.happens(self.weather.crash)).then_some(reply)
+    }
+
+    fn no_answer(&mut self) -> Reply {
+        match self.rng.choice([0, 500, 503, 504]) {
+            Some(code @ 500..) => Reply::Refused(Refusal::new(code, "InternalError", "the server is in trouble")),
+            _ => Reply::Lost("the connection was reset".into()),
+        }
+    }
+
+    fn happens(&mut self, chance: u8) -> bool {
+        chance > 0 && self.rng.u8(..100) < chance
+    }
+}
+
+fn slot(resource: Resource) -> Option<usize> {
+    Resource::WATCHED.iter().position(|watched| *watched == resource)
+}

@@ -1,0 +1,64 @@
+//! The pod garbage collector, which ends the pods that no kubelet will.
+
+use std::rc::Rc;
+
+use jobwright_driver::Resource;
+use jobwright_scenario::json::{SECOND, items, write_time};
+use jobwright_wit::Instant;
+use serde_json::json;
+
+use crate::agenda::Agenda;
+use crate::server::{ApiServer, Change, DeleteOptions, Object};
+
+/// How long a Node must have been gone before its pods go.
+const QUARANTINE: i64 = 40 * SECOND;
+/// Half the time between the real collector's rounds.
+const ROUND: i64 = 10 * SECOND;
+
+#[derive(Default)]
+pub struct PodCollector {
+    doomed: Agenda<String>,
+}
+
+impl PodCollector {
+    pub fn observe(&mut self, now: Instant, server: &ApiServer, Change { before, object, removed }: &Change) {
+        let began_to_go = object.is_deleting() && !removed && !before.as_deref().is_some_and(Object::is_deleting);
+        match object.key.resource {
+            Resource::Nodes if *removed => {
+                let stranded = server.store().list(Resource::Pods).filter(|pod| pod.node() == Some(&object.key.name));
+                stranded.for_each(|pod| self.doomed.add(now + QUARANTINE, pod.uid.clone()));
+            }
+            Resource::Pods if began_to_go && object.node().is_none() => {
+                self.doomed.add(now + ROUND, object.uid.clone())
+            }
+            _ => {}
+        }
+    }
+
+    pub fn next(&self) -> Option<Instant> {
+        self.doomed.next()
+    }
+
+    /// Deals with one pod, and says whether one was due.
+    pub fn step(&mut self, now: Instant, server: &mut ApiServer) -> bool {
+        let Some(uid) = self.doomed.pop_due(now) else { return false };
+        let Some(pod) = server.store().by_uid(&uid).map(Rc::clone) else { return true };
+        if !pod.is_terminal() {
+            let disruption = json!({
+                "type": "DisruptionTarget",
+                "status": "True",
+                "reason": "DeletionByPodGC",
+                "message": "The pod's node no longer exists",
+                "lastTransitionTime": write_time(now),
+            });
+            let others = items(&pod.status()["conditions"]).iter().filter(|held| held["type"] != "DisruptionTarget");
+            let conditions = others.cloned().chain(pod.node().map(|_| disruption)).collect();
+            server.amend(&pod.key, |pod| {
+                (pod["status"]["phase"], pod["status"]["conditions"]) = ("Failed".into(), conditions)
+            });
+        }
+        // The pod was read a moment ago, so the server has no ground to refuse.
+        let _ = server.delete(now, &pod.key, &DeleteOptions::at_once());
+        true
+    }
+}

@@ -1,0 +1,101 @@
+//! Playing a scenario, and saying how it went.
+
+use std::sync::Arc;
+
+use jobwright_driver::{Core, Resource};
+use jobwright_scenario::history::History;
+use jobwright_scenario::json::{condition, timestamp};
+use jobwright_scenario::{Error, Scenario};
+use jobwright_wit::Instant;
+use jobwright_wit::report::{Explanation, Kind, ObjectQuery, Query, Viewpoint};
+use serde::Serialize;
+
+use crate::server::ApiServer;
+use crate::timeline::{Happening, Timeline};
+use crate::{Components, Observer, World, limits};
+
+/// Within a version, fields are only added.
+pub const VERSION: u32 = 1;
+const MOST_VERDICTS: usize = 20;
+
+/// What `jobwright simulate -o json` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub version: u32,
+    pub about: String,
+    /// RFC 3339.
+    pub start: String,
+    pub end: String,
+    pub timeline: Vec<Happening>,
+    pub tally: Tally,
+    /// What `explain` says at the end, of each CronJob and each Job that has none.
+    pub verdicts: Vec<Verdict>,
+    /// The first expectation that did not hold, or the step that could not be taken.
+    pub failure: Option<Error>,
+    /// The kinds of the manifests that were passed over.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Tally {
+    pub jobs: usize,
+    pub succeeded: usize,
+    pub failed: usize,
+    pub pods: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Verdict {
+    pub object: String,
+    pub text: String,
+    /// The codes of its findings.
+    pub findings: Vec<String>,
+}
+
+/// Gives the report, and the world as the run left it. An error means that the scenario cannot be run.
+pub fn simulate<O: Observer>(
+    scenario: Arc<Scenario>,
+    components: &mut dyn Components,
+    observer: O,
+) -> Result<(Report, World<'_, (Timeline, O)>), Error> {
+    limits::check(&scenario, components.parts().0)?;
+    let mut world = World::new(scenario.clone(), components, (Timeline::default(), observer), 1);
+    world.run_until(Instant::MAX)?;
+    world.server.expire_events(world.now);
+    let report = Report {
+        version: VERSION,
+        about: scenario.script.about.clone(),
+        start: timestamp(scenario.start()).to_string(),
+        end: timestamp(world.now).to_string(),
+        timeline: world.observer.0.take(),
+        tally: Tally::of(world.director.history()),
+        verdicts: verdicts(&world.server, world.components.parts().0, world.now, &scenario),
+        failure: world.director.verdict().cloned().and_then(Result::err),
+        ignored: scenario.ignored.iter().cloned().collect(),
+    };
+    Ok((report, world))
+}
+
+impl Tally {
+    fn of(history: &History) -> Self {
+        let ended = |kind| history.of_kind("Job").filter(|job| condition(&job.object, kind).is_some()).count();
+        let [jobs, pods] = ["Job", "Pod"].map(|kind| history.of_kind(kind).count());
+        Self { jobs, succeeded: ended("Complete"), failed: ended("Failed"), pods }
+    }
+}
+
+fn verdicts(server: &ApiServer, core: &mut dyn Core, now: Instant, scenario: &Scenario) -> Vec<Verdict> {
+    let store = server.store();
+    let objects: Vec<_> = store.all().map(|object| object.json().to_string()).collect();
+    let cronjobs = store.list(Resource::CronJobs).map(|cronjob| (Kind::CronJob, cronjob));
+    let jobs = store.list(Resource::Jobs).filter(|job| job.owner_references().is_empty()).map(|job| (Kind::Job, job));
+    let explained = cronjobs.chain(jobs).take(MOST_VERDICTS).filter_map(|(kind, object)| {
+        let viewpoint = Viewpoint { controller_zone: scenario.script.local_zone.clone(), ..Viewpoint::default() };
+        let (namespace, name) = (Some(object.key.namespace.clone()), object.key.name.clone());
+        let query = Query::Object(ObjectQuery { kind, namespace, name, at: None, viewpoint });
+        let Explanation { subject, verdict, findings, .. } = limits::ask(core, query, now, objects.clone()).ok()?;
+        let findings = findings.into_iter().map(|finding| finding.code).collect();
+        Some(Verdict { object: format!("{}/{}", kind.resource(), subject.name), text: verdict, findings })
+    });
+    explained.collect()
+}

@@ -1,0 +1,201 @@
+//! The simulated cluster, and the loop that moves it through time.
+
+use std::sync::Arc;
+
+use jobwright_driver::{Notice, Refusal, Reply, Request, Resource, Verb};
+use jobwright_scenario::{Address, Command, Director, Error, Scenario, Setting};
+use jobwright_wit::Instant;
+
+use crate::controller::{Components, Controller};
+use crate::garbage::GarbageCollector;
+use crate::limits::Meter;
+use crate::network::{Network, Packet};
+use crate::pod_garbage::PodCollector;
+use crate::server::{ApiServer, Change};
+
+/// Is told of everything that happens, in order.
+#[allow(unused_variables, reason = "the names document the defaults")]
+pub trait Observer {
+    /// `server` is as the write left it.
+    fn changed(&mut self, now: Instant, change: &Change, server: &ApiServer) {}
+    fn noticed(&mut self, now: Instant, notice: &Notice) {}
+    /// A request of the driver has reached the server.
+    fn served(&mut self, now: Instant, request: &Request, reply: &Reply) {}
+    /// The scenario itself has acted.
+    fn ordered(&mut self, now: Instant, command: &Command) {}
+}
+
+impl Observer for () {}
+
+pub struct World<'a, O> {
+    pub now: Instant,
+    pub server: ApiServer,
+    pub director: Director,
+    pub observer: O,
+    pub(crate) components: &'a mut dyn Components,
+    pub(crate) controller: Controller,
+    pub(crate) network: Network,
+    garbage: GarbageCollector,
+    pod_garbage: PodCollector,
+    meter: Meter,
+}
+
+impl<'a, O: Observer> World<'a, O> {
+    /// The seed draws names, UIDs and faults.
+    pub fn new(scenario: Arc<Scenario>, components: &'a mut dyn Components, observer: O, seed: u64) -> Self {
+        let now = scenario.start();
+        let mut world = Self {
+            now,
+            server: ApiServer::new(seed),
+            observer,
+            components,
+            controller: Controller::new(&scenario.script, seed),
+            network: Network::new(seed),
+            garbage: GarbageCollector::default(),
+            pod_garbage: PodCollector::default(),
+            meter: Meter::default(),
+            director: Director::new(scenario, Setting { start: now, ..Setting::default() }),
+        };
+        world.controller.start(now, &mut world.network);
+        world
+    }
+
+    /// Runs until the scenario has its verdict, or else until `end`. An error means that a limit was reached.
+    pub fn run_until(&mut self, end: Instant) -> Result<(), Error> {
+        loop {
+            self.settle()?;
+            while let Some(order) = self.director.poll_order(self.now) {
+                let is_scripted = order.is_scripted;
+                self.obey(order);
+                self.publish();
+                // The controller sees a step whole, and gets to answer the nodes before the next is judged.
+                if !is_scripted {
+                    self.settle()?;
+                }
+            }
+            let timers = [
+                self.network.next(),
+                self.controller.next(self.now),
+                self.pod_garbage.next(),
+                self.director.poll_timeout(),
+            ];
+            let next = timers.into_iter().flatten().min().unwrap_or(Instant::MAX);
+            if self.director.verdict().is_some() {
+                return Ok(());
+            }
+            // What a step did may have left work for this very instant.
+            if !self.settle()? {
+                self.now = next.clamp(self.now, end);
+                if next > end {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// Does all that is due now, other than the director's part. Says whether there was anything.
+    fn settle(&mut self) -> Result<bool, Error> {
+        let mut was_busy = false;
+        loop {
+            self.meter.count()?;
+            self.publish();
+            let (now, server) = (self.now, &mut self.server);
+            if !(self.garbage.step(now, server) || self.pod_garbage.step(now, server) || self.deliver() || self.drive())
+            {
+                return Ok(was_busy);
+            }
+            was_busy = true;
+        }
+    }
+
+    fn publish(&mut self) {
+        while let Some(change) = self.server.next_change() {
+            self.observer.changed(self.now, &change, &self.server);
+            self.director.observe(self.now, &change.object.value, change.removed);
+            self.garbage.observe(&self.server, &change);
+            self.pod_garbage.observe(self.now, &self.server, &change);
+            self.network.send(self.now, Packet::Change(change));
+        }
+    }
+
+    fn deliver(&mut self) -> bool {
+        let now = self.now;
+        match self.network.receive(now) {
+            None => return false,
+            Some(Packet::Request(request)) => {
+                let id = request.id;
+                let reply = self.network.obstruct().unwrap_or_else(|| self.serve(request));
+                match self.network.relay(reply) {
+                    Some(reply) => self.network.send(now, Packet::Reply(id, reply)),
+                    None => self.controller.start(now + self.network.weather.latency, &mut self.network),
+                }
+            }
+            Some(Packet::List(resource)) => {
+                let store = self.server.store();
+                self.network
+                    .send(now, Packet::Listing(resource, store.list(resource).cloned().collect(), store.version()));
+            }
+            Some(packet) => self.controller.receive(now, packet),
+        }
+        true
+    }
+
+    fn drive(&mut self) -> bool {
+        let (Some(driver), now) = (&mut self.controller.driver, self.now + self.controller.skew) else { return false };
+        let (core, plugins) = self.components.parts();
+        let mut was_busy = driver.step(now, core, plugins);
+        while let Some(request) = driver.poll_request(now) {
+            self.network.send(self.now, Packet::Request(request));
+            was_busy = true;
+        }
+        while let Some(notice) = driver.poll_notice() {
+            self.observer.noticed(self.now, &notice);
+        }
+        was_busy
+    }
+
+    /// The server's reply, with the scenario's webhook and nodes behind it.
+    fn serve(&mut self, request: Request) -> Reply {
+        let denied = |why| {
+            Refusal::new(403, "Forbidden", format!("admission webhook \"pods.example.com\" denied the request: {why}"))
+        };
+        let mut admitted = request.clone();
+        let outcome = match (request.resource, &mut admitted.verb) {
+            (Resource::Pods, Verb::Create(pod)) => self.director.admit(pod).map(|()| None).map_err(denied),
+            (Resource::Pods, Verb::Patch(..)) => self.director.admit_update().map(|()| None).map_err(denied),
+            (_, Verb::Logs { container, previous, tail_lines, .. }) => {
+                let pod =
+                    Address { kind: "Pod".into(), namespace: request.namespace.clone(), name: request.name.clone() };
+                let logs = self.director.logs(&pod, container, *previous, *tail_lines as usize);
+                logs.map(Some).ok_or_else(|| Refusal::new(400, "BadRequest", "the container has no log"))
+            }
+            _ => Ok(None),
+        };
+        let body = outcome.and_then(|body| body.map_or_else(|| self.server.serve(self.now, admitted), Ok));
+        let reply = body.map_or_else(Reply::Refused, Reply::Done);
+        self.observer.served(self.now, &request, &reply);
+        reply
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn changed(&mut self, now: Instant, change: &Change, server: &ApiServer) {
+        self.0.changed(now, change, server);
+        self.1.changed(now, change, server);
+    }
+
+    fn noticed(&mut self, now: Instant, notice: &Notice) {
+        self.0.noticed(now, notice);
+        self.1.noticed(now, notice);
+    }
+
+    fn served(&mut self, now: Instant, request: &Request, reply: &Reply) {
+        self.0.served(now, request, reply);
+        self.1.served(now, request, reply);
+    }
+
+    fn ordered(&mut self, now: Instant, command: &Command) {
+        self.0.ordered(now, command);
+        self.1.ordered(now, command);
+    }
+}

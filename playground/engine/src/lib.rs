@@ -1,0 +1,1 @@
+//! The simulator as a component, for the browser playground.

@@ -1,6 +1,7 @@
 //! What is shipped: the release archive, and the manifests.
 
 mod archive;
+pub mod debian;
 mod manifests;
 mod tools;
 

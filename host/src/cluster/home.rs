@@ -2,6 +2,8 @@
 
 use super::{Cluster, Connection};
 
+const DEFAULT: &str = "jobwright";
+
 #[derive(Clone, Debug, clap::Args)]
 pub struct Home {
     /// Where the controller keeps its Lease, cores and plugins [default: the pod's namespace, else jobwright]
@@ -11,6 +13,11 @@ pub struct Home {
 
 impl Home {
     pub fn namespace(&self, cluster: &Cluster) -> String {
-        self.controller_namespace.as_deref().or(cluster.pod_namespace()).unwrap_or("jobwright").into()
+        self.controller_namespace.as_deref().or(cluster.pod_namespace()).unwrap_or(DEFAULT).into()
+    }
+
+    /// For a command that prints manifests, and so has no cluster.
+    pub fn given(&self) -> &str {
+        self.controller_namespace.as_deref().unwrap_or(DEFAULT)
     }
 }

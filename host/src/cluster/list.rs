@@ -18,13 +18,20 @@ pub(super) struct Page {
 impl Cluster {
     /// Every item of a collection, as JSON. `path` may carry selectors. Items have no `kind` or `apiVersion`.
     pub async fn list(&self, path: &str) -> Result<Vec<String>, ApiError> {
-        let (mut items, mut token) = (Vec::new(), None);
+        let mut items = Vec::new();
+        self.visit(path, |item| items.push(item)).await?;
+        Ok(items)
+    }
+
+    /// Like [`Self::list`], for a collection of which little is kept.
+    pub async fn visit(&self, path: &str, mut visitor: impl FnMut(String)) -> Result<(), ApiError> {
+        let mut token = None;
         loop {
             let page = self.page(path, token.as_deref()).await?;
-            items.extend(page.items);
+            page.items.into_iter().for_each(&mut visitor);
             token = page.more;
             if token.is_none() {
-                return Ok(items);
+                return Ok(());
             }
         }
     }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jobwright_driver::Mode;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::mode;
-use crate::cluster::{ApiError, Cluster};
+use crate::cluster::{ApiError, Cluster, Connection};
 
 pub const NAME: &str = "jobwright";
 /// The leader's `--mode`.
@@ -21,6 +22,8 @@ pub(super) const NAMESPACE: &str = "jobwright.dev/namespace";
 pub struct Lease {
     pub metadata: Metadata,
     pub spec: Spec,
+    #[serde(skip, default = "Timestamp::now")]
+    read_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -61,9 +64,9 @@ impl Lease {
         Duration::from_secs(self.spec.lease_duration_seconds.into())
     }
 
-    /// The holder, unless it is overdue. This compares two machines' clocks, which the election never does.
-    pub fn live_holder(&self, now: Timestamp) -> Option<&str> {
-        let age = now.duration_since(self.spec.renew_time?);
+    /// The holder, unless it was overdue when read. This compares two machines' clocks, which the election never does.
+    pub fn live_holder(&self) -> Option<&str> {
+        let age = self.read_at.duration_since(self.spec.renew_time?);
         self.holder().filter(|_| age.as_secs_f64() < self.duration().as_secs_f64())
     }
 
@@ -72,6 +75,17 @@ impl Lease {
     }
 
     pub fn watched_namespace(&self) -> Option<&str> {
-        self.metadata.annotations.get(NAMESPACE).map(String::as_str)
+        self.metadata
+            .annotations
+            .get(NAMESPACE)
+            .map(String::as_str)
+            .filter(|it| Connection::parse_namespace(it).is_ok())
+    }
+
+    /// Whether a live holder does what this Job, CronJob or pod needs of Jobwright.
+    pub fn tends(&self, object: &Value) -> bool {
+        self.live_holder().is_some()
+            && self.mode() != Some(Mode::Observe)
+            && self.watched_namespace().is_none_or(|watched| object["metadata"]["namespace"] == watched)
     }
 }

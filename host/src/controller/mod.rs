@@ -5,6 +5,7 @@
 
 pub mod access;
 mod clock;
+pub mod dependents;
 mod election;
 mod endpoints;
 mod exchange;

@@ -1,11 +1,6 @@
 //! Installs helm and promtool.
 
-use std::{
-    fs,
-    os::unix::fs::symlink,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, os::unix::fs::symlink, path::PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -42,28 +37,7 @@ fn promtool(cache: &Cache) -> Result<PathBuf> {
     if let Some(promtool) = program::on_path("promtool") {
         return Ok(promtool);
     }
-    let root = cache.ensure("promtool", unpack_promtool);
-    Ok(root.context("cannot install promtool; put it on PATH (it comes with Prometheus)")?.join("usr/bin/promtool"))
-}
-
-/// From Debian's or Ubuntu's package, with package lists of its own, so that it needs no root and installs no service.
-fn unpack_promtool(folder: &Path) -> Result<()> {
-    let work = tempfile::tempdir()?;
-    fs::create_dir(work.path().join("partial"))?;
-    let apt = |arguments: &[&str]| {
-        let mut apt = Command::new("apt-get");
-        for setting in ["Dir::State::Lists", "Dir::Cache"] {
-            apt.arg("-o").arg(format!("{setting}={}", work.path().display()));
-        }
-        apt.args(arguments).current_dir(work.path());
-        apt
-    };
-    program::read_patiently(&format!("Installing promtool in {}", folder.display()), &mut apt(&["update"]))?;
     // Older releases have no package for it alone.
-    program::read(&mut apt(&["download", "promtool"]))
-        .or_else(|_| program::read(&mut apt(&["download", "prometheus"])))?;
-    let mut files = fs::read_dir(work.path())?.flatten().map(|entry| entry.path());
-    let package =
-        files.find(|file| file.extension().is_some_and(|it| it == "deb")).context("apt-get gave no package")?;
-    program::read(Command::new("dpkg-deb").arg("--extract").arg(package).arg(folder)).map(drop)
+    let root = cache.ensure("promtool", |folder| super::debian::unpack(folder, &["promtool", "prometheus"]));
+    Ok(root.context("cannot install promtool; put it on PATH (it comes with Prometheus)")?.join("usr/bin/promtool"))
 }

@@ -1,0 +1,169 @@
+# Rendered from deploy/chart by `cargo xtask manifests`. Change it in an overlay of your own.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: jobwright
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: jobwright
+value: 1000000
+description: Keeps the Job controller from being crowded out by the pods that it creates.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: jobwright
+  namespace: "jobwright"
+  labels:
+    app.kubernetes.io/name: jobwright
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: jobwright
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: jobwright
+  namespace: "jobwright"
+  labels:
+    app.kubernetes.io/name: jobwright
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: jobwright-workloads
+rules:
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  # Records are annotations, written through the status subresource.
+  - {apiGroups: [batch], resources: [jobs/status, cronjobs/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [list, create, patch]}
+  # Whether a pod went with its node.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  # The keep-logs option.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
+  # Running Jobs.
+  - {apiGroups: [""], resources: [pods], verbs: [create, patch, delete]}
+  - {apiGroups: [batch], resources: [jobs/finalizers], verbs: [update]}
+  # Scheduling CronJobs.
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
+  - {apiGroups: [batch], resources: [cronjobs/finalizers], verbs: [update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: jobwright-workloads
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: jobwright-workloads}
+subjects:
+  - kind: ServiceAccount
+    name: jobwright
+    namespace: "jobwright"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: jobwright-home
+  namespace: "jobwright"
+  labels:
+    app.kubernetes.io/name: jobwright
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [jobwright], verbs: [get, list, watch, patch]}
+  # Cores and plugins.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: jobwright-home
+  namespace: "jobwright"
+  labels:
+    app.kubernetes.io/name: jobwright
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jobwright-home}
+subjects:
+  - kind: ServiceAccount
+    name: jobwright
+    namespace: "jobwright"
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: jobwright
+  namespace: "jobwright"
+  labels:
+    app.kubernetes.io/name: jobwright
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: jobwright
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: jobwright
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8080"
+    spec:
+      serviceAccountName: jobwright
+      priorityClassName: "jobwright"
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: jobwright
+      nodeSelector:
+        kubernetes.io/os: linux
+      containers:
+        - name: jobwright
+          image: "jobwright:0.1.0"
+          args:
+            - run
+            - --mode=opt-in
+            - --kube-api-qps=20
+            - --kube-api-burst=30
+            - "--listen=0.0.0.0:8080"
+            - --log-format=json
+            - --log-level=info
+          env:
+            - name: JOBWRIGHT_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            - name: TZ
+              value: "UTC"
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 4
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}

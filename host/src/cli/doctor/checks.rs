@@ -1,0 +1,140 @@
+//! The checks of an installation.
+
+use jobwright_driver::Mode;
+use serde_json::Value;
+
+use super::{Outcome, Verdict};
+use crate::cluster::{ApiError, Cluster};
+use crate::controller::access::{self, Subject};
+use crate::controller::dependents::{self, Dependents, Job, is_handed_over, is_tracked};
+use crate::controller::lease::Lease;
+use crate::controller::mode;
+
+/// Before it, the stock controller ignores `managedBy` by default.
+const OLDEST_MINOR: u32 = 32;
+/// The release whose Job API the embedded core implements.
+const NEWEST_MINOR: u32 = 34;
+
+pub struct Installation {
+    pub cluster: Cluster,
+    pub home: String,
+    pub account: String,
+    pub mode: Mode,
+    /// Nothing means all.
+    pub namespace: Option<String>,
+    pub lease: Result<Option<Lease>, ApiError>,
+}
+
+impl Installation {
+    pub async fn check_server(&self) -> Result<Outcome, ApiError> {
+        let version: Value = self.cluster.decode(&self.cluster.get("/version").await?)?;
+        Ok(judge_version(version["gitVersion"].as_str().unwrap_or("unknown"), self.mode))
+    }
+
+    pub async fn check_permissions(&self) -> Result<Outcome, ApiError> {
+        let Self { cluster, home, account, .. } = self;
+        let stored = cluster.find::<Value>(&format!("/api/v1/namespaces/{home}/serviceaccounts/{account}")).await?;
+        let (subject, who) = match stored {
+            Some(_) => {
+                (Subject::ServiceAccount { namespace: home, name: account }, format!("ServiceAccount {home}/{account}"))
+            }
+            None => (Subject::Caller, format!("there is no ServiceAccount {home}/{account}; your own user")),
+        };
+        let workloads = access::for_workloads(self.mode, self.namespace.as_deref());
+        let needed = [workloads, access::for_election(home), access::for_cores(home)].concat();
+        let mut missing = access::missing(cluster, subject, needed).await?;
+        missing.sort_by_key(|permission| permission.only_for);
+
+        let mode = mode::name(self.mode);
+        let Some(worst) = missing.first() else {
+            return Ok(Outcome::new(Verdict::Ok, format!("{who} has all that {mode} mode needs")));
+        };
+        let verdict = if worst.only_for.is_none() { Verdict::Failed } else { Verdict::Warning };
+        let details = missing
+            .chunk_by(|a, b| a.only_for == b.only_for)
+            .map(|same| format!("{}, for {}", access::describe(same), same[0].only_for.unwrap_or("any work at all")));
+        let outcome = Outcome { details: details.collect(), ..Outcome::new(verdict, format!("{who} may not:")) };
+        Ok(outcome.help(format!("the Helm chart grants these with mode={mode}")))
+    }
+
+    pub fn check_lease(&self) -> Result<Outcome, ApiError> {
+        let home = &self.home;
+        let Some(lease) = self.lease.clone()? else {
+            return Ok(Outcome::new(Verdict::Failed, format!("no controller has ever led in namespace {home}")).help(
+                "install it, or name its namespace with --controller-namespace; with --leader-elect=false it has no Lease",
+            ));
+        };
+        if let Some(holder) = lease.live_holder() {
+            let mode = lease.mode().map_or("an unknown", mode::name);
+            let scope = lease.watched_namespace().map_or("all namespaces".into(), |it| format!("namespace {it}"));
+            return Ok(Outcome::new(Verdict::Ok, format!("{holder} leads, in {mode} mode, for {scope}")));
+        }
+        let since = lease.spec.renew_time.map(|time| format!(" since {time:.0}")).unwrap_or_default();
+        let help =
+            format!("see `kubectl -n {home} logs deployment/jobwright`; to do without it, run `jobwright drain`");
+        Ok(Outcome::new(Verdict::Failed, format!("no controller has led{since}")).help(help))
+    }
+
+    pub async fn check_dependents(&self) -> Result<Outcome, ApiError> {
+        let found = Dependents::read(&self.cluster, self.namespace.as_deref()).await?;
+        let jobs = found.unfinished_jobs().map(|job| (&job.object, "Job", describe(job)));
+        let cronjobs = found.cronjobs.iter().filter(|cronjob| is_handed_over(cronjob));
+        let cronjobs = cronjobs.map(|cronjob| (cronjob, "CronJob", "its scheduling is handed over".to_owned()));
+        let finished = found.jobs.iter().filter(|job| job.ending().is_some()).flat_map(|job| &job.pods);
+        let pods = finished.chain(&found.orphans).filter(|pod| is_tracked(pod));
+        let pods = pods.map(|pod| (pod, "Pod", "it still has the finalizer".to_owned()));
+        let waiting: Vec<_> = jobs.chain(cronjobs).chain(pods).collect();
+
+        // If the Lease cannot be read, that check has said so.
+        let is_tended = |object: &Value| match &self.lease {
+            Ok(lease) => lease.as_ref().is_some_and(|lease| lease.tends(object)),
+            Err(_) => true,
+        };
+        let outcome = match (waiting.len(), waiting.iter().filter(|(object, ..)| !is_tended(object)).count()) {
+            (0, _) => Outcome::new(Verdict::Ok, "nothing that names Jobwright waits on it"),
+            (_, 0) => Outcome::new(Verdict::Ok, "these depend on Jobwright:"),
+            (all, stranded) => {
+                Outcome::new(Verdict::Failed, format!("no leader attends to {stranded} of these {all}:"))
+                    .help("bring the controller back in opt-in or replace mode, or run `jobwright drain`")
+            }
+        };
+        let details = waiting.iter().map(|(object, kind, why)| format!("{kind} {}: {why}", dependents::name(object)));
+        Ok(Outcome { details: details.collect(), ..outcome })
+    }
+}
+
+fn describe(job: &Job) -> String {
+    match job.live_pods().count() {
+        _ if job.object["spec"]["suspend"] == true => "suspended".into(),
+        0 if job.object["status"]["startTime"].is_null() => "not started".into(),
+        0 => "unfinished, with no live pod".into(),
+        1 => "1 live pod".into(),
+        pods => format!("{pods} live pods"),
+    }
+}
+
+fn judge_version(version: &str, mode: Mode) -> Outcome {
+    let minor = version.strip_prefix("v1.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    let unsupported = format!("Kubernetes {version} is not among 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}");
+    match minor {
+        Some(OLDEST_MINOR..=NEWEST_MINOR) => Outcome::new(Verdict::Ok, format!("Kubernetes {version}")),
+        Some(..OLDEST_MINOR) if mode != Mode::Observe => {
+            Outcome::new(Verdict::Failed, unsupported).help("upgrade the cluster; until then, use --mode observe")
+        }
+        Some(..OLDEST_MINOR) => Outcome::new(Verdict::Warning, unsupported),
+        _ => Outcome::new(Verdict::Warning, unsupported).help("newer Job fields are kept, but not acted on"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_that_ignores_managed_by_is_only_fit_to_be_observed() {
+        assert!(judge_version("v1.33.4-eks-0f1", Mode::OptIn).verdict == Verdict::Ok);
+        assert!(judge_version("v1.28.9", Mode::OptIn).verdict == Verdict::Failed);
+        assert!(judge_version("v1.28.9", Mode::Observe).verdict == Verdict::Warning);
+        assert!(judge_version("v1.35.0+k3s1", Mode::Replace).verdict == Verdict::Warning);
+    }
+}

@@ -1,0 +1,93 @@
+//! The requests that a drain makes.
+
+use http::Method;
+use jobwright_driver::Resource;
+use jobwright_wit::names;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::finish::REASON;
+use crate::cluster::{ApiError, Cluster, Payload};
+use crate::controller::dependents::{self, Dependents, is_tracked, meta};
+
+#[derive(Serialize)]
+pub struct Step {
+    pub summary: String,
+    path: String,
+    #[serde(flatten)]
+    change: Change,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Change {
+    MergePatch(Value),
+    StrategicPatch(Value),
+    Delete(Value),
+}
+
+impl Step {
+    fn new(resource: Resource, object: &Value, what: &str, change: Change) -> Self {
+        let kind = match resource {
+            Resource::CronJobs => "CronJob",
+            Resource::Jobs => "Job",
+            _ => "Pod",
+        };
+        let path = format!("{}/{}", resource.path(Some(meta(object, "namespace"))), meta(object, "name"));
+        Self { summary: format!("{kind} {}: {what}", dependents::name(object)), path, change }
+    }
+
+    /// It is refused if the Job has changed since it was read.
+    pub fn write_status(job: &Value, what: &str, mut patch: Value) -> Self {
+        patch["metadata"]["resourceVersion"] = meta(job, "resourceVersion").into();
+        let step = Self::new(Resource::Jobs, job, what, Change::MergePatch(patch));
+        Self { path: step.path + "/status", ..step }
+    }
+
+    /// An object that has gone needs nothing more.
+    pub async fn send(&self, cluster: &Cluster) -> Result<(), ApiError> {
+        let (method, payload) = match &self.change {
+            Change::MergePatch(patch) => (Method::PATCH, Payload::MergePatch(patch)),
+            Change::StrategicPatch(patch) => (Method::PATCH, Payload::StrategicPatch(patch)),
+            Change::Delete(options) => (Method::DELETE, Payload::Json(options)),
+        };
+        match cluster.send(method, &self.path, payload, Cluster::TIMEOUT).await {
+            Err(error) if error.code() != Some(404) => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A CronJob that was paused stays suspended.
+pub fn release(cronjob: &Value) -> Step {
+    let mut patch = json!({"metadata": {"uid": meta(cronjob, "uid")}});
+    if dependents::is_opted_in(cronjob) {
+        patch["spec"]["jobTemplate"]["spec"]["managedBy"] = Value::Null;
+    }
+    let mut what = "hand it back to the stock controllers";
+    if dependents::is_handed_over(cronjob) {
+        let is_paused = cronjob["metadata"]["annotations"][names::PAUSED] == "true";
+        patch["metadata"]["annotations"] = json!({names::SCHEDULER: null, names::PAUSED: null});
+        patch["spec"]["suspend"] = is_paused.into();
+        if is_paused {
+            what = "hand it back to the stock controllers, suspended because it is paused";
+        }
+    }
+    Step::new(Resource::CronJobs, cronjob, what, Change::MergePatch(patch))
+}
+
+/// Deletes the pods of the Jobs that a drain has ended, and lets go of all pods that will not be counted.
+pub fn sweep(found: &Dependents) -> Vec<Step> {
+    let ended = found.jobs.iter().filter(|job| job.ending().is_some_and(|ending| ending["reason"] == REASON));
+    let doomed = ended.flat_map(|job| job.live_pods()).filter(|pod| meta(pod, "deletionTimestamp").is_empty());
+    let deletions = doomed.map(|pod| {
+        Step::new(Resource::Pods, pod, "delete it", Change::Delete(json!({"preconditions": {"uid": meta(pod, "uid")}})))
+    });
+    let finished = found.jobs.iter().filter(|job| job.ending().is_some()).flat_map(|job| &job.pods);
+    let releases = finished.chain(&found.orphans).filter(|pod| is_tracked(pod)).map(|pod| {
+        let metadata =
+            json!({"uid": meta(pod, "uid"), "$deleteFromPrimitiveList/finalizers": [names::TRACKING_FINALIZER]});
+        Step::new(Resource::Pods, pod, "remove the finalizer", Change::StrategicPatch(json!({"metadata": metadata})))
+    });
+    deletions.chain(releases).collect()
+}

@@ -1,0 +1,88 @@
+//! A network and a server that fail, and a server that asks for a rest.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jobwright_tests::credentials::JOBWRIGHT;
+
+use crate::{
+    proxy::{Fault, Proxy, Seen},
+    rig::{self, alone, shared},
+    workload::{self, end_pods, is_of, job},
+};
+
+#[test]
+fn watches_survive_dropped_connections_and_expiry() -> Result<()> {
+    shared(async |plane| {
+        let (api, proxy) = (plane.namespace("watches").await?, Proxy::start(plane).await?);
+        let mut controller = rig::start(plane, &proxy.kubeconfig, &api, &[]).await?;
+        workload::run(&api, &job("before", 1, 1)).await?;
+
+        proxy.take_seen();
+        proxy.cut_connections();
+        workload::run(&api, &job("resumed", 1, 1)).await?;
+        let is_list = |seen: &Seen| seen.url.contains("limit=") && !seen.url.contains("configmaps");
+        assert!(!proxy.take_seen().iter().any(is_list), "a dropped connection cost a list");
+
+        api.create(&job("missed", 1, 1)).await?;
+        workload::wait_for_pod(&api, "missed").await?;
+        proxy.spoil(|seen| seen.is_watch().then_some(Fault::Outdate));
+        proxy.cut_connections();
+        end_pods(&api, "Succeeded", |_| true).await?;
+        controller.wait_for_output("listing again").await?;
+        workload::complete(&api, "missed").await?;
+        proxy.heal();
+        workload::run(&api, &job("after", 1, 1)).await?;
+        assert_eq!(api.list("pods").await?.len(), 4);
+        Ok(())
+    })
+}
+
+#[test]
+fn work_goes_on_after_the_api_server_restarts() -> Result<()> {
+    alone(async |plane| {
+        let api = plane.namespace("restart").await?;
+        let mut controller = rig::start(plane, &plane.kubeconfig(JOBWRIGHT)?, &api, &[]).await?;
+        api.create(&job("across", 3, 1)).await?;
+        workload::wait_for_pod(&api, "across").await?;
+
+        plane.stop_api_server().await;
+        controller.wait_for_output("the watch broke").await?;
+        rig::wait_for_status(&controller, "/healthz", 200).await?;
+        plane.start_api_server().await?;
+        assert_eq!(workload::complete(&api, "across").await?["status"]["succeeded"], 3);
+        assert_eq!(api.list("pods").await?.len(), 3);
+        Ok(())
+    })
+}
+
+/// These bounds are all "no sooner than", which a slow machine can only help.
+#[test]
+fn requests_keep_to_the_budget_and_are_not_repeated_blindly() -> Result<()> {
+    shared(async |plane| {
+        let (api, proxy) = (plane.namespace("budget").await?, Proxy::start(plane).await?);
+        let _controller =
+            rig::start(plane, &proxy.kubeconfig, &api, &["--kube-api-qps=10", "--kube-api-burst=3"]).await?;
+
+        let began = Instant::now();
+        workload::run(&api, &job("wide", 15, 15)).await?;
+        let writes: Vec<_> =
+            proxy.take_seen().into_iter().filter(|seen| seen.at > began && seen.method != "GET").collect();
+        assert!(writes.len() > 15);
+        for (sent, seen) in writes.iter().enumerate() {
+            let allowed = 3.0 + 10.0 * (seen.at - began).as_secs_f64();
+            assert!(sent as f64 <= allowed, "request {sent} went when the budget allowed {allowed:.1}");
+        }
+
+        proxy.spoil_one(Fault::Throttle(2), Seen::creates_pod);
+        workload::run(&api, &job("throttled", 1, 1)).await?;
+        let tries: Vec<_> = proxy.take_seen().into_iter().filter(Seen::creates_pod).collect();
+        assert_eq!(tries.len(), 2);
+        assert!(tries[1].at - tries[0].at >= Duration::from_millis(1990), "Retry-After was not honoured");
+
+        proxy.spoil_one(Fault::LoseReply, Seen::creates_pod);
+        workload::run(&api, &job("unanswered", 1, 1)).await?;
+        assert_eq!(api.list("pods").await?.iter().filter(|pod| is_of(pod, "unanswered")).count(), 1);
+        Ok(())
+    })
+}

@@ -1,0 +1,197 @@
+//! The chart and the manifests, applied to the real server, with the binary run as they say.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use http::Method;
+use jobwright_tests::{
+    api::{Api, meta},
+    control_plane::ControlPlane,
+    credentials::ADMIN,
+    process::{Process, Scratch, Signal},
+    programs::{self, checkout},
+    wait::eventually,
+};
+use jobwright_wit::names;
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{self, READY, alone, assert_says, expect, outcome},
+    workload::{self, cronjob, job, plain_job},
+};
+
+const HOME: &str = "jobwright";
+
+/// An administrator at a terminal in the checkout.
+struct Terminal<'a> {
+    plane: &'a ControlPlane,
+    home: Scratch,
+}
+
+impl Terminal<'_> {
+    fn command(&self, line: &str) -> Result<Command> {
+        let mut words = line.split_whitespace();
+        let mut command = match words.next().unwrap_or_default() {
+            "jobwright" => programs::jobwright()?,
+            "kubectl" => Command::new(programs::kubernetes("kubectl")?),
+            program => Command::new(program),
+        };
+        command.args(words).current_dir(checkout()).env("HOME", self.home.path()).env("NO_PROXY", "127.0.0.1");
+        command.env("KUBECONFIG", self.plane.kubeconfig(ADMIN)?);
+        Ok(command)
+    }
+
+    fn run(&self, line: &str) -> Result<String> {
+        expect(0, &mut self.command(line)?)
+    }
+
+    /// Waits until the server's authorizer has caught up with the roles.
+    async fn wait_until_it_may(&self, answer: bool, what: &str) -> Result<()> {
+        let question = format!("kubectl auth can-i {what} --as system:serviceaccount:{HOME}:jobwright");
+        let ask = async || Ok(((outcome(&mut self.command(&question)?)?.0 == 0) == answer).then_some(()));
+        eventually(&format!("`{question}` to give {answer}"), ask).await
+    }
+
+    /// Does a kubelet's part: runs the Deployment's container, with its arguments, environment and account.
+    async fn start_pod(&self) -> Result<Process> {
+        let home = self.plane.api.within(HOME);
+        let deployment = home.read(&format!("/apis/apps/v1/namespaces/{HOME}/deployments/jobwright")).await?;
+        let spec = &deployment["spec"]["template"]["spec"];
+        // The namespace enforces the restricted Pod Security Standard, and the priority class must exist.
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial"}, "spec": spec});
+        home.send(Method::POST, &format!("{}?dryRun=All", home.path("pods")), "application/json", &pod).await?;
+
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let request = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}});
+        let grant = home.post("serviceaccounts", &(text(&spec["serviceAccountName"]) + "/token"), &request).await?;
+        let kubeconfig = self.plane.credentials.kubeconfig(&text(&grant["status"]["token"]));
+        let (container, mut command) = (&spec["containers"][0], programs::jobwright()?);
+        command.env("KUBECONFIG", self.plane.write_kubeconfig(&kubeconfig)?);
+        for variable in container["env"].as_array().context("no environment")? {
+            let is_namespace = variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace";
+            command.env(text(&variable["name"]), if is_namespace { HOME.into() } else { text(&variable["value"]) });
+        }
+        // Loopback stands in for the pod's own network.
+        let address = "--listen=127.0.0.1:0";
+        let arguments = container["args"].as_array().context("no arguments")?.iter().map(text);
+        let listen = format!("--listen=0.0.0.0:{}", container["ports"][0]["containerPort"]);
+        assert!(arguments.clone().any(|argument| argument == listen), "the probes' port is not served");
+        command.args(arguments.map(|it| it.replace("$(JOBWRIGHT_NAMESPACE)", HOME).replace(&listen, address)));
+
+        let mut process = self.plane.spawn(&mut command)?;
+        process.wait_for_output(READY).await?;
+        for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
+            rig::wait_for_status(&process, &text(&container[probe]["httpGet"]["path"]), 200).await?;
+        }
+        let report: Value = serde_json::from_str(&self.run("jobwright doctor -o json")?)?;
+        assert!(report["checks"].as_array().into_iter().flatten().all(|check| check["verdict"] == "ok"), "{report:#}");
+        Ok(process)
+    }
+}
+
+async fn stop(mut pod: Process) -> Result<()> {
+    pod.signal(Signal::SIGTERM)?;
+    assert!(pod.wait_for_exit().await?.success());
+    Ok(())
+}
+
+/// Sees one run of a CronJob through.
+async fn run_cronjob(api: &Api, cronjob: &Value) -> Result<()> {
+    api.create(cronjob).await?;
+    let name = meta(cronjob, "name");
+    let started = api.wait_for("cronjobs", name, |it| it["status"]["active"].is_array()).await?;
+    api.patch("cronjobs", name, &json!({"spec": {"schedule": "0 0 1 1 *"}})).await?;
+    workload::complete(api, started["status"]["active"][0]["name"].as_str().unwrap_or_default()).await.map(drop)
+}
+
+#[test]
+fn each_installation_may_do_its_work_and_no_more() -> Result<()> {
+    alone(async |plane| {
+        let (terminal, api) = (Terminal { plane, home: Scratch::new()? }, plane.namespace("installed").await?);
+        // Other tests leave Jobs behind that no controller would attend to in observe mode.
+        terminal.run("jobwright drain --end-running")?;
+
+        terminal.run("kubectl apply -k deploy/manifests/observe")?;
+        terminal.wait_until_it_may(true, "list jobs -A").await?;
+        for forbidden in ["create pods -A", "delete jobs -A", "get secrets", "patch cronjobs -A"] {
+            terminal.wait_until_it_may(false, forbidden).await?;
+        }
+        let pod = terminal.start_pod().await?;
+        let mut observed = cronjob("observed", "0 0 1 1 *");
+        observed["metadata"]["annotations"] = json!({});
+        (observed["spec"]["suspend"], observed["spec"]["jobTemplate"]["spec"]["managedBy"]) =
+            (false.into(), Value::Null);
+        api.create(&observed).await?;
+        api.wait_for("cronjobs", "observed", |it| it["metadata"]["annotations"][names::RUNS].is_string()).await?;
+        assert_says(
+            &expect(1, &mut terminal.command("jobwright doctor --mode opt-in")?)?,
+            &["create/patch/delete pods"],
+        );
+        stop(pod).await?;
+
+        terminal.run("kubectl apply -k deploy/manifests/opt-in --server-side --force-conflicts")?;
+        terminal.wait_until_it_may(true, "create pods -A").await?;
+        let pod = terminal.start_pod().await?;
+        run_cronjob(&api, &cronjob("handed-over", "@every 2s")).await?;
+        assert_says(&terminal.run("jobwright drain")?, &["/handed-over: hand it back", "Drained."]);
+        stop(pod).await?;
+
+        // With no namespace controller here, a namespace that is deleted cannot be made again.
+        terminal.run("kubectl apply -k deploy/manifests/replace --dry-run=server")?;
+        terminal.run("kubectl delete clusterrolebinding,clusterrole jobwright-workloads")?;
+        terminal.run("kubectl apply -k deploy/manifests/single-namespace")?;
+        terminal.wait_until_it_may(false, "list jobs -A").await?;
+        let pod = terminal.start_pod().await?;
+        workload::run(&plane.api.within(HOME), &job("local", 2, 2)).await?;
+        stop(pod).await?;
+        terminal.run("kubectl delete -k deploy/manifests/single-namespace")?;
+        terminal.run("kubectl delete priorityclass jobwright")?;
+
+        terminal.run("helm install jobwright deploy/chart -n jobwright --set mode=replace,defaults.keep-logs=200")?;
+        terminal.wait_until_it_may(true, "delete jobs -A").await?;
+        let pod = terminal.start_pod().await?;
+        let mut expiring = plain_job("expiring");
+        expiring["spec"]["ttlSecondsAfterFinished"] = 1.into();
+        workload::run(&api, &expiring).await?;
+        api.wait_for("jobs", "expiring", |job| !meta(job, "deletionTimestamp").is_empty()).await?;
+        stop(pod).await?;
+        terminal.run("helm uninstall jobwright -n jobwright")?;
+
+        let account = format!("system:serviceaccount:{HOME}:jobwright");
+        let is_denied = |entry: &&jobwright_tests::audit::AuditEntry| entry.message.contains(" cannot ");
+        let audit = plane.audit()?;
+        let denied: Vec<_> = audit.iter().filter(|entry| entry.user == account).filter(is_denied).collect();
+        assert!(denied.is_empty(), "{denied:#?}");
+        Ok(())
+    })
+}
+
+#[test]
+fn the_chart_renders_its_extras_and_refuses_mistakes() -> Result<()> {
+    let template = |values: &str| {
+        let mut helm = Command::new("helm");
+        outcome(helm.args(["template", "jobwright", "deploy/chart", "--set", values]).current_dir(checkout()))
+    };
+    let (code, yaml) = template(
+        "monitoring.podMonitor=true,monitoring.alerts=true,monitoring.labels.release=main,core.core=embedded,\
+         plugins.quiet-hours.namespaces=*,componentPullSecret=registry,rbac.keepLogs=false,watchNamespace=batch",
+    )?;
+    assert_eq!(code, 0, "{yaml}");
+    let objects = serde_saphyr::from_multiple::<Value>(&yaml)?;
+    let find =
+        |kind: &str, name: &str| objects.iter().find(|it| it["kind"] == kind && meta(it, "name") == name).cloned();
+    let find = |kind, name| find(kind, name).with_context(|| format!("no {kind} {name} in:\n{yaml}"));
+    assert_eq!(find("PrometheusRule", "jobwright")?["spec"]["groups"][0]["rules"][0]["alert"], "JobwrightAbsent");
+    assert_eq!(find("PodMonitor", "jobwright")?["metadata"]["labels"]["release"], "main");
+    assert_eq!(find("ConfigMap", "jobwright-core")?["data"], json!({"version": "1", "core": "embedded"}));
+    assert_eq!(find("ConfigMap", "jobwright-plugin-quiet-hours")?["data"]["namespaces"], "*");
+    let role = find("Role", "jobwright-workloads")?;
+    assert!(meta(&role, "namespace") == "batch" && !role.to_string().contains("pods/log"), "{role}");
+    assert!(objects.iter().all(|object| !meta(object, "namespace").is_empty()), "something is cluster-wide");
+
+    for (mistake, word) in [("mode=optin", "opt-in"), ("replica=3", "replica")] {
+        let (code, text) = template(mistake)?;
+        assert!(code != 0 && text.contains(word), "{text}");
+    }
+    Ok(())
+}

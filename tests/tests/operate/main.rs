@@ -1,0 +1,11 @@
+//! Operating the controller: starting it, its faults, its election, installing it and removing it.
+
+mod drain;
+mod election;
+mod faults;
+mod install;
+mod monitoring;
+mod proxy;
+mod rig;
+mod startup;
+mod workload;

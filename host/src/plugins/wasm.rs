@@ -42,6 +42,7 @@ pub enum Failure {
 #[derive(Clone)]
 pub struct WasmPlugin {
     digest: Digest,
+    interface: String,
     compiled: Compiled,
     world: generated::PolicyPre<Meter>,
 }
@@ -49,7 +50,14 @@ pub struct WasmPlugin {
 impl WasmPlugin {
     /// Checks that the component imports nothing and implements the policy world.
     pub fn compile(artifact: &Artifact) -> Result<Self, Problem> {
-        let compiled = Compiled::new(artifact)?;
+        Self::bind(artifact, Compiled::new(artifact)?)
+    }
+
+    pub fn is_one(compiled: &Compiled) -> bool {
+        compiled.exports().iter().any(|name| name.starts_with(INTERFACE))
+    }
+
+    pub fn bind(artifact: &Artifact, compiled: Compiled) -> Result<Self, Problem> {
         let exports = compiled.exports();
         let Some(interface) = exports.iter().find_map(|name| name.strip_prefix(INTERFACE)) else {
             return Err(Problem::new(format!("the component is not a plugin: it does not export {INTERFACE}…"))
@@ -63,11 +71,16 @@ impl WasmPlugin {
             Problem::new(format!("the plugin does not match interface {interface}: {error:#}"))
                 .help("rebuild it against an unchanged policy.wit")
         })?;
-        Ok(Self { digest: artifact.digest().clone(), compiled, world })
+        Ok(Self { digest: artifact.digest().clone(), interface: interface.into(), compiled, world })
     }
 
     pub fn digest(&self) -> &Digest {
         &self.digest
+    }
+
+    /// The version of the interface that it was built for.
+    pub fn interface(&self) -> &str {
+        &self.interface
     }
 
     /// The verdict, as JSON.

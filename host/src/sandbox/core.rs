@@ -42,7 +42,10 @@ impl WasmCore {
 
     /// Checks that the component imports nothing and implements a known version of the interface.
     pub fn compile(artifact: &Artifact) -> Result<Self, Problem> {
-        let compiled = Compiled::new(artifact)?;
+        Self::bind(artifact, Compiled::new(artifact)?)
+    }
+
+    pub fn bind(artifact: &Artifact, compiled: Compiled) -> Result<Self, Problem> {
         let exports = compiled.exports();
         let Some(interface) = exports.iter().find_map(|name| name.strip_prefix(INTERFACE)) else {
             return Err(Problem::new(format!("the component is not a core: it does not export {INTERFACE}…"))
@@ -82,6 +85,12 @@ impl WasmCore {
             Bindings::V0_1(bindings) => bindings.decide(store, call),
         });
         result?.map_err(rejected)
+    }
+}
+
+impl PartialEq for WasmCore {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest() == other.digest()
     }
 }
 

@@ -29,6 +29,11 @@ impl Clock {
         self.format(at, &format!("{date}%H:%M{seconds} %Z"))
     }
 
+    /// `03:00 UTC (14m ago)`.
+    pub fn dated(&self, at: Instant) -> String {
+        format!("{} ({})", self.time(at), self.relative(at))
+    }
+
     /// `14m ago` or `in 2h`.
     pub fn relative(&self, at: Instant) -> String {
         match at.saturating_sub(self.now) {

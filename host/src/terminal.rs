@@ -1,7 +1,7 @@
 //! Writing for people: colour where it is wanted, and text that cannot drive the terminal.
 
 use std::borrow::Cow;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 
@@ -16,6 +16,18 @@ pub fn stdout() -> impl Write {
     anstream::stdout()
 }
 
+/// The width to wrap prose at: `COLUMNS`, or else the terminal's. In a pipe, lines stay whole for `grep`.
+pub fn width() -> Option<usize> {
+    const WIDEST: usize = 120;
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    asked.or_else(|| std::io::stdout().is_terminal().then_some(80)).map(|width| width.min(WIDEST))
+}
+
+/// Says something beside a command's output. `label` is such as `warning`.
+pub fn aside(label: &str, text: &str) {
+    let _ = writeln!(anstream::stderr(), "{WARN}{label}:{WARN:#} {}", safe(text));
+}
+
 /// Text from a cluster or a file, fit for one line: control characters are shown as escapes.
 pub fn safe(text: &str) -> Cow<'_, str> {
     escape(text, is_control)
@@ -24,6 +36,15 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 /// Like [`safe`], but line feeds and tabs stay.
 pub fn safe_lines(text: &str) -> Cow<'_, str> {
     escape(text, |c| is_control(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// The same JSON, with escapes for the control characters that JSON itself lets through.
+pub fn safe_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_control(c) && c != '\n' { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
+    }
+    shown
 }
 
 /// Includes the characters that reorder text, with which one line can pass for another.
@@ -49,6 +70,11 @@ mod tests {
     #[test]
     fn control_characters_are_shown_and_not_obeyed() {
         assert_eq!(safe("a\x1b[2Jb\r\n\u{9b}\u{202e}"), r"a\u{1b}[2Jb\r\n\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn json_keeps_its_meaning() {
+        assert_eq!(safe_json("[\n\"\u{9b}é\"]"), "[\n\"\\u009bé\"]");
     }
 
     #[test]

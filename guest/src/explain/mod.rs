@@ -1,21 +1,44 @@
 //! The `explain` export: says what happened to Jobs and CronJobs, and why.
+//!
+//! The objects are indexed into a [`World`]. A `Case` gathers what is known of one Job or CronJob, and each file
+//! under `findings/` looks at a case for one thing. Absence is never proof: events expire, and pods are removed.
+
+mod attention;
+mod commands;
+mod cronjob;
+mod diagnosis;
+mod job;
+mod lookup;
+mod objects;
+mod orphan;
+#[cfg(test)]
+mod scene;
+mod world;
 
 use jobwright_wit::report::{OptionsReport, Query, Remark, Request, VERSION};
 use jobwright_wit::{Entry, ExplainInput};
 use serde::Serialize;
 
+use self::world::World;
 use crate::options::Options;
 use crate::text::quote;
+use crate::time::SECOND;
 use crate::{Error, api, schedule};
+
+/// How long something may be held up before that is news. A healthy cluster is rarely slower.
+const PATIENCE: i64 = 30 * SECOND;
 
 pub fn answer(input: &ExplainInput) -> Result<String, Error> {
     let request: Request = api::decode("query", &input.query)?;
+    if request.version != VERSION {
+        let cause = format!("it has version {}, and this core knows {VERSION}", request.version);
+        return Err(Error::Unreadable { what: "query", cause });
+    }
     match request.query {
+        Query::Object(query) => json(&lookup::explain(&World::new(input, &query.viewpoint)?, &query)?),
+        Query::Attention(viewpoint) => json(&attention::survey(&World::new(input, &viewpoint)?)),
         Query::Schedule(query) => json(&schedule::preview(&query, input.now)),
         Query::Options(defaults) => json(&check_defaults(&defaults)),
-        Query::Object(_) | Query::Attention(_) => {
-            Err(Error::Unreadable { what: "query", cause: "this core does not explain objects".into() })
-        }
     }
 }
 

@@ -1,0 +1,142 @@
+//! One pod of a Job, pieced together from the pod itself, our record of it, and events.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jobwright_wit::{Instant, names};
+
+use crate::api::job::Job;
+use crate::explain::objects::{Event, Pod};
+use crate::explain::world::World;
+use crate::records::Record;
+use crate::records::failures::{FailedPod, Failures, Stopped};
+use crate::time::Time;
+
+pub struct Attempt<'a> {
+    /// All that is known, in the shape of a record.
+    pub pod: FailedPod,
+    /// Nothing if the pod is gone, or could not be seen.
+    pub live: Option<&'a Pod>,
+    pub recorded: bool,
+    pub events: Vec<&'a Event>,
+}
+
+impl<'a> Attempt<'a> {
+    /// The Job's pods, past and present, in order of creation.
+    pub fn all(world: &'a World, job: &'a Job, job_events: &[&'a Event]) -> Vec<Self> {
+        let Job { metadata, spec, .. } = job;
+        let mut attempts = BTreeMap::new();
+        for pod in Failures::of(metadata).pods {
+            attempts.insert(pod.name.clone(), Self::recorded(pod));
+        }
+        let blank = |name: &str, created| Self {
+            recorded: false,
+            ..Self::recorded(FailedPod { name: name.into(), created, ..FailedPod::default() })
+        };
+        for pod in world.pods_of(metadata) {
+            attempts.entry(pod.name().into()).or_insert_with(|| blank(pod.name(), pod.metadata.created())).see(pod);
+        }
+
+        let created = job_events.iter().filter(|event| event.reason == "SuccessfulCreate");
+        let mut traces: BTreeMap<_, _> = created.map(|event| (event.named(), event.last())).collect();
+        let prefix = format!("{}-", metadata.name);
+        let named_so = world.pods_with_events(&metadata.namespace, &prefix);
+        for name in named_so.filter(|name| is_generated(&name[prefix.len()..], spec.is_indexed())) {
+            let first = world.events_named("Pod", &metadata.namespace, name).iter().map(Event::first).min();
+            let is_anothers = world.pods.contains_key(&(metadata.namespace.clone(), name.into()));
+            if let Some(first) = first.filter(|first| *first >= metadata.created().instant() && !is_anothers) {
+                traces.entry(name).or_insert(first);
+            }
+        }
+        for (name, at) in traces {
+            attempts.entry(name.into()).or_insert_with(|| blank(name, Time::of(at)));
+        }
+
+        let deletions = job_events.iter().filter(|event| event.reason == "SuccessfulDelete");
+        let deletions: BTreeMap<_, _> = deletions.map(|event| (event.named(), event.last())).collect();
+        let mut attempts: Vec<_> = attempts.into_values().collect();
+        for attempt in &mut attempts {
+            attempt.hear(world.events_named("Pod", &metadata.namespace, &attempt.pod.name));
+            if let Some(at) = deletions.get(attempt.pod.name.as_str()).filter(|_| !attempt.has_known_stopper()) {
+                attempt.stop("job-controller", "", *at);
+            }
+        }
+        attempts.sort_by_key(|attempt| attempt.pod.created);
+        attempts
+    }
+
+    pub fn recorded(pod: FailedPod) -> Self {
+        Self { pod, live: None, recorded: true, events: Vec::new() }
+    }
+
+    fn see(&mut self, live: &'a Pod) {
+        let Pod { metadata, spec, status } = live;
+        self.live = Some(live);
+        self.pod.describe(&live.detail());
+        (self.pod.node, self.pod.phase) = (spec.node_name.clone(), status.phase.clone());
+        (self.pod.started, self.pod.finished) = (status.start_time, live.finished().map(Time::of));
+        self.pod.index = metadata.annotation(names::COMPLETION_INDEX).and_then(|index| index.parse().ok());
+        if self.has_known_stopper() {
+            return;
+        }
+        if let Some(disruption) = status.condition("DisruptionTarget", "True") {
+            self.stop(
+                "disruption",
+                &disruption.reason,
+                disruption.last_transition_time.map_or(live.changed(), Time::instant),
+            );
+        } else if let Some(at) = metadata.annotation(names::STOPPED_POD).and_then(Time::parse) {
+            self.stop("jobwright", "", at.instant());
+        } else if status.phase == "Failed" && !status.reason.is_empty() {
+            self.stop("kubelet", &status.reason, live.changed());
+        } else if let Some(at) = live.deleted().filter(|at| live.finished().is_none_or(|end| end >= *at)) {
+            self.stop("unknown", "Deleted", at);
+        }
+    }
+
+    fn hear(&mut self, events: &'a [Event]) {
+        self.events = events.iter().collect();
+        self.pod.node = self.pod.node.take().or_else(|| events.iter().find_map(Event::node).map(Into::into));
+        let mut told = BTreeSet::new();
+        let heard = events.iter().filter(|event| event.is_warning()).map(Event::text);
+        self.pod.warnings.extend(heard);
+        self.pod.warnings.retain(|warning| told.insert(warning.clone()));
+        let disruptions = ["Evicted", "Preempted", "Preempting", "TaintManagerEviction", "ScaleDown"];
+        let disruption =
+            events.iter().rfind(|it| disruptions.contains(&it.reason.as_str()) && !it.message.contains("Cancel"));
+        let may_be_stopped = self.live.is_none() || self.pod.stopped.is_some();
+        if let Some(event) = disruption.filter(|_| may_be_stopped && !self.has_known_stopper()) {
+            self.stop("disruption", &event.reason, event.first());
+        }
+    }
+
+    fn stop(&mut self, by: &str, reason: &str, at: Instant) {
+        self.pod.stopped = Some(Stopped { by: by.into(), reason: reason.into(), at: Time::of(at) });
+    }
+
+    fn has_known_stopper(&self) -> bool {
+        self.pod.stopped.as_ref().is_some_and(|stopped| stopped.by != "unknown")
+    }
+
+    pub fn stopped_by(&self, who: &str) -> Option<&Stopped> {
+        self.pod.stopped.as_ref().filter(|stopped| stopped.by == who)
+    }
+
+    /// It is known to have failed, or to have been cut short.
+    pub fn is_failure(&self) -> bool {
+        self.pod.phase != "Succeeded" && (self.pod.phase == "Failed" || self.pod.stopped.is_some())
+    }
+
+    pub fn ended(&self) -> Option<Instant> {
+        self.pod.finished.or(self.pod.stopped.as_ref().map(|stopped| stopped.at)).map(Time::instant)
+    }
+}
+
+/// Whether this is what the API server adds to a Job's name to name a pod.
+fn is_generated(suffix: &str, indexed: bool) -> bool {
+    let random = match suffix.split_once('-') {
+        Some((index, random)) if indexed && index.parse::<u32>().is_ok() => random,
+        None if !indexed => suffix,
+        _ => return false,
+    };
+    random.len() == 5 && !random.contains(['-', 'a', 'e', 'i', 'o', 'u'])
+}

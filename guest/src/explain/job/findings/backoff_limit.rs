@@ -1,0 +1,66 @@
+//! `backoff-limit-exceeded`: the Job has used up its retries, and on what.
+
+use super::other_failure::{accounts, looks_alive, remedy, run_again};
+use crate::explain::diagnosis::Diagnosis;
+use crate::explain::job::Case;
+use crate::text::count;
+
+pub fn check(case: &Case) -> Option<Diagnosis> {
+    case.failed_for("BackoffLimitExceeded")?;
+    let (spec, failed) = (&case.job.spec, case.job.status.failed);
+    let (limit, restarts) =
+        (spec.backoff_limit(), spec.pod().restart_policy == "OnFailure" && failed <= spec.backoff_limit().max(1));
+    let downfalls = case.attempts.iter().rev().filter(|it| it.pod.phase != "Succeeded");
+    let mut downfalls = downfalls.filter_map(|attempt| attempt.downfall());
+    let downfall = downfalls.find(|downfall| !downfall.unfinished);
+    let spent = match limit {
+        _ if restarts => "its containers failed too often".to_owned(),
+        0 => "a pod failed and it allows no retry".to_owned(),
+        _ => format!("{} failed", count(failed, "pod")),
+    };
+    let clause = match &downfall {
+        Some(downfall) if !downfall.proven => format!("{spent}, probably as {}", downfall.clause),
+        Some(downfall) if limit == 0 => downfall.clause.clone(),
+        Some(downfall) => format!("{spent}, the last time as {}", downfall.clause),
+        None => spent,
+    };
+    let rule = match limit {
+        _ if restarts => format!(
+            "Under restartPolicy OnFailure, a backoffLimit of {limit} ends the Job at restart {}, and its pod is deleted.",
+            limit.max(1)
+        ),
+        0 => "Its backoffLimit is 0, so the first failure ends the Job.".into(),
+        _ => format!("Its backoffLimit of {limit} allows {}.", count(u64::from(limit) + 1, "attempt")),
+    };
+    Some(
+        Diagnosis::problem("backoff-limit-exceeded", clause)
+            .proven_if(downfall.is_none_or(|downfall| downfall.proven))
+            .evidence(accounts(case))
+            .evidence([rule])
+            .evidence(looks_alive(case))
+            .fixes(case.logs())
+            .fixes(remedy(case))
+            .fixes(run_again(case)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::explain::scene::{Scene, exited, failed};
+
+    #[test]
+    fn the_failure_is_told_and_not_the_signal_that_followed() {
+        let scene = Scene::job(failed("BackoffLimitExceeded"));
+        let evicted = json!({"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"});
+        scene
+            .clone()
+            .pod("work-a", exited(3, 300))
+            .check("backoff-limit-exceeded", "Problem, Proven: Container main exited with code 3.");
+        scene
+            .pod("work-a", exited(143, 300))
+            .but(json!({"status": {"conditions": [evicted]}}))
+            .check("backoff-limit-exceeded", "Problem, Proven: The pod was disrupted (EvictionByEvictionAPI).");
+    }
+}

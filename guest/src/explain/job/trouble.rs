@@ -1,0 +1,196 @@
+//! What went wrong in a pod, in words.
+
+use super::attempt::Attempt;
+use crate::api::pod::Terminated;
+use crate::clock::Clock;
+use crate::explain::diagnosis::sentence;
+use crate::records::failures::{Container, Role, Stopped};
+use crate::text::{quote, reason_and_message};
+
+const MOST_WARNINGS: usize = 2;
+
+/// Why a pod got no further, in the past tense.
+pub struct Trouble {
+    pub clause: String,
+    /// False if only its events suggest it.
+    pub proven: bool,
+    /// Nothing was wrong, but that it had not finished.
+    pub unfinished: bool,
+}
+
+impl Trouble {
+    fn fault(clause: String) -> Self {
+        Self { clause, proven: true, unfinished: false }
+    }
+}
+
+pub fn label(container: &Container) -> String {
+    let role = match container.role {
+        Role::Regular => "container",
+        Role::Init => "init container",
+        Role::Sidecar => "sidecar",
+    };
+    format!("{role} {}", container.name)
+}
+
+pub fn exit(end: &Terminated) -> String {
+    match end.reason.as_str() {
+        "OOMKilled" => format!("ran out of memory (exit code {})", end.exit_code),
+        "" | "Error" | "Completed" => format!("exited with code {}", end.exit_code),
+        reason => format!("ended with {reason} (exit code {})", end.exit_code),
+    }
+}
+
+/// Who stopped a pod, to follow its name.
+pub fn stop(Stopped { by, reason, .. }: &Stopped) -> String {
+    let why = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
+    match (by.as_str(), reason.as_str()) {
+        ("kubelet", "DeadlineExceeded") => "reached its own activeDeadlineSeconds".into(),
+        ("kubelet", _) => format!("was ended by its kubelet{why}"),
+        ("disruption", _) => format!("was disrupted{why}"),
+        ("job-controller", _) => format!("was deleted by the Job's controller{why}"),
+        ("jobwright", "PendingTimeout") => "was deleted at its pending-timeout".into(),
+        ("jobwright", "TerminatingTimeout") => "was force-deleted at its terminating-timeout".into(),
+        ("jobwright", _) => format!("was stopped by Jobwright{why}"),
+        _ => "was deleted".into(),
+    }
+}
+
+fn has_run(container: &Container) -> bool {
+    let ran = container.state.running.is_some() || container.state.terminated.is_some() && !container.never_ran();
+    ran || container.restarts > 0
+}
+
+impl Attempt<'_> {
+    /// The init container or sidecar that the regular containers are, or were, still waiting for.
+    pub fn gatekeeper(&self) -> Option<&Container> {
+        let containers = &self.pod.containers;
+        let latest = containers.iter().rfind(|container| has_run(container))?;
+        let is_done =
+            latest.role == Role::Init && latest.state.terminated.as_ref().is_some_and(|end| end.exit_code == 0);
+        Some(latest).filter(|_| latest.role != Role::Regular && !is_done)
+    }
+
+    /// How a container failed by itself. A signal from whoever stopped the pod does not count.
+    fn own_failure<'c>(&self, container: &'c Container) -> Option<&'c Terminated> {
+        let is_signal = |end: &Terminated| matches!(end.exit_code, 137 | 143) && end.reason != "OOMKilled";
+        let is_own = |end: &&Terminated| {
+            end.reason != "ContainerStatusUnknown" && !(self.pod.stopped.is_some() && is_signal(end))
+        };
+        container.state.failure().filter(is_own).or(container.last_state.failure().filter(is_own))
+    }
+
+    /// The container whose failure was the pod's.
+    pub fn culprit(&self) -> Option<(&Container, &Terminated)> {
+        let failures = self.pod.containers.iter().filter_map(|it| Some((it, self.own_failure(it)?)));
+        let is_over = |it: &Container| it.state.terminated.as_ref().is_some_and(|end| end.exit_code == 0);
+        let failures = failures.filter(|(it, _)| !is_over(it) && (it.role != Role::Sidecar || it.restarts > 0));
+        failures.min_by_key(|(container, end)| (container.role == Role::Sidecar, end.finished_at))
+    }
+
+    pub fn trouble(&self) -> Option<Trouble> {
+        let pod = &self.pod;
+        let passing = ["", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
+        let waits = pod.containers.iter().filter_map(|it| Some((it, it.state.waiting.as_ref()?)));
+        let blocked = waits.into_iter().find(|(_, waiting)| !passing.contains(&waiting.reason.as_str()));
+        let clause = if pod.node.is_none() && (self.live.is_some() || self.recorded) {
+            "the pod was never scheduled".into()
+        } else if let Some((container, waiting)) = blocked {
+            match waiting.is_for_image() {
+                true => format!("the image of {} could not be pulled", label(container)),
+                false => format!("{} could not be created ({})", label(container), waiting.reason),
+            }
+        } else if let Some(sidecar) = self.gatekeeper().filter(|it| it.role == Role::Sidecar) {
+            format!("{} never started", label(sidecar))
+        } else if let Some((container, end)) = self.culprit() {
+            format!("{} {}", label(container), exit(end))
+        } else {
+            return self.unfinished().or_else(|| self.hearsay());
+        };
+        Some(Trouble::fault(clause))
+    }
+
+    fn unfinished(&self) -> Option<Trouble> {
+        let was_busy = |it: &&Container| {
+            it.role != Role::Sidecar && has_run(it) && (it.state.running.is_some() || it.state.failure().is_some())
+        };
+        let busy = self.pod.containers.iter().find(was_busy)?;
+        Some(Trouble { unfinished: true, ..Trouble::fault(format!("{} was still running", label(busy))) })
+    }
+
+    /// A warning may have been overcome later, so this is a guess.
+    fn hearsay(&self) -> Option<Trouble> {
+        let init = self.events.iter().rev().filter(|it| it.is_warning()).find_map(|event| event.init_container());
+        let clause = self.pod.warnings.iter().rev().find_map(|warning| {
+            Some(match (warning.split(':').next()?, init) {
+                ("FailedScheduling", _) if self.pod.node.is_none() => "the pod was never scheduled".into(),
+                ("FailedMount" | "FailedAttachVolume", _) => "a volume could not be mounted".into(),
+                _ if warning.contains("pull") || warning.contains("ImagePull") => "an image could not be pulled".into(),
+                ("Unhealthy", Some(name)) if warning.contains("Startup") => format!("sidecar {name} never started"),
+                ("BackOff", Some(name)) => format!("init container or sidecar {name} kept failing"),
+                ("BackOff", None) => "a container kept failing".into(),
+                _ => return None,
+            })
+        })?;
+        Some(Trouble { proven: false, ..Trouble::fault(clause) })
+    }
+
+    /// Why it counts as failed.
+    pub fn downfall(&self) -> Option<Trouble> {
+        let by_the_job =
+            |it: &&Stopped| it.by == "job-controller" || it.by == "jobwright" && !it.reason.ends_with("Timeout");
+        let Some(stopped) = self.pod.stopped.as_ref().filter(|it| !by_the_job(it)) else { return self.trouble() };
+        let stop = stop(stopped);
+        Some(match self.trouble().filter(|trouble| !trouble.unfinished) {
+            Some(trouble) => Trouble { clause: format!("{} and the pod {stop}", trouble.clause), ..trouble },
+            None => Trouble::fault(format!("the pod {stop}")),
+        })
+    }
+
+    /// The details, as evidence.
+    pub fn account(&self, clock: &Clock) -> Vec<String> {
+        let pod = &self.pod;
+        let place = pod.node.as_ref().map(|node| format!(" on node {node}")).unwrap_or_default();
+        let index = pod.index.map(|index| format!(" (index {index})")).unwrap_or_default();
+        let mut details = Vec::new();
+        for container in &pod.containers {
+            let mut said = Vec::new();
+            let ended_with_the_pod = container.role == Role::Sidecar && container.restarts == 0;
+            if let Some(end) = self.own_failure(container).filter(|_| !ended_with_the_pod) {
+                let at = end.finished_at.map(|at| format!(" at {}", clock.time(at.instant()))).unwrap_or_default();
+                let message = if end.message.is_empty() {
+                    String::new()
+                } else {
+                    format!(", saying \"{}\"", quote(&end.message))
+                };
+                said.push(format!("{}{at}{message}", exit(end)));
+            }
+            said.extend((container.restarts > 0).then(|| format!("was restarted {}", times(container.restarts))));
+            if let Some(waiting) =
+                container.state.waiting.as_ref().filter(|it| !it.message.is_empty() && said.is_empty())
+            {
+                said.push(format!("waited with {}", reason_and_message(&waiting.reason, &waiting.message)));
+            }
+            if self.gatekeeper().is_some_and(|it| it == container && it.role == Role::Sidecar) {
+                said.push("held back every container after it".into());
+            }
+            details.extend((!said.is_empty()).then(|| format!("{} {}", label(container), said.join(" and "))));
+        }
+        details
+            .extend(pod.stopped.as_ref().map(|it| format!("the pod {} at {}", stop(it), clock.time(it.at.instant()))));
+        if !pod.message.is_empty() && self.stopped_by("jobwright").is_none_or(|_| pod.reason != "DeadlineExceeded") {
+            details.push(reason_and_message(&pod.reason, &pod.message));
+        }
+        let summary = (!details.is_empty()).then(|| format!("Pod {}{index}{place}: {}", pod.name, details.join("; ")));
+        summary.map(|it| sentence(&it)).into_iter().chain(self.warnings()).collect()
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let latest = &self.pod.warnings[self.pod.warnings.len().saturating_sub(MOST_WARNINGS)..];
+        latest.iter().map(|warning| sentence(&format!("Warning on pod {}: {}", self.pod.name, quote(warning))))
+    }
+}
+
+pub fn times(count: u32) -> String {
+    if count == 1 { "once".into() } else { format!("{count} times") }
+}

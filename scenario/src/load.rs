@@ -75,6 +75,11 @@ impl Scenario {
         self.script.start.map_or(DEFAULT_START, |start| start.resolve(DEFAULT_START))
     }
 
+    /// The name of the file that holds the scenario document.
+    pub fn file(&self) -> Option<&str> {
+        self.origin.as_ref().map(Origin::file)
+    }
+
     /// How long it runs, unless its expectations say otherwise.
     pub fn longest(&self) -> Span {
         self.script.length.unwrap_or(DEFAULT_LENGTH)

@@ -150,6 +150,10 @@ fn unpack(mut value: Value, origin: Origin, parts: &mut Vec<(Value, Origin)>) ->
 }
 
 impl Origin {
+    pub fn file(&self) -> &str {
+        self.source.name()
+    }
+
     /// What lies below it at a path such as `spec.containers[0].name`.
     #[must_use]
     pub fn join(&self, path: &str) -> Self {

@@ -214,13 +214,14 @@ fn pod_lines(before: &Object, pod: &Object) -> Vec<Line> {
 }
 
 fn container_line(before: &Value, container: &Value) -> Option<Line> {
+    // 143 is the usual answer to SIGTERM.
+    let is_orderly = |end: &Value| end["exitCode"] == 0 || end["exitCode"] == 143;
     let name = text(&container["name"]);
     let latest_end = |container: &'_ Value| {
         let ends = ["state", "lastState"].map(|state| &container[state]["terminated"]);
         ends.into_iter().find(|end| !end["finishedAt"].is_null()).cloned()
     };
-    if let Some(end) =
-        latest_end(container).filter(|end| end["exitCode"] != 0 && Some(end) != latest_end(before).as_ref())
+    if let Some(end) = latest_end(container).filter(|end| !is_orderly(end) && Some(end) != latest_end(before).as_ref())
     {
         let sequel = if container["state"]["terminated"].is_null() { ", and restarts" } else { "" };
         return Some(line(

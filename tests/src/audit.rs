@@ -43,10 +43,10 @@ pub(crate) fn policy(unlogged: &[&str]) -> Value {
     })
 }
 
-pub(crate) fn read(log: &Path) -> Result<Vec<AuditEntry>> {
+pub(crate) fn read(log: &Path, filter: impl Fn(&str) -> bool) -> Result<Vec<AuditEntry>> {
     let log = fs::read_to_string(log).with_context(|| format!("cannot read {}", log.display()))?;
     // A line may be cut short, because it is being written or because the server was killed.
-    let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let events = log.lines().filter(|line| filter(line)).filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     Ok(events
         .map(|event| AuditEntry {

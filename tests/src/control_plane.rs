@@ -19,6 +19,11 @@ use crate::{
     wait::eventually,
 };
 
+/// What `jobwright run` logs once it has listed everything.
+pub const READY: &str = "Watching Jobs and CronJobs";
+/// For a single controller that is held back by nothing but the server.
+pub const UNTHROTTLED: [&str; 3] = ["--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000"];
+
 /// Dropping it ends its servers and removes their files.
 pub struct ControlPlane {
     /// The whole cluster, as its administrator.
@@ -110,13 +115,25 @@ impl ControlPlane {
         self.start_controller_manager(STOCK, "job-controller,cronjob-controller,ttl-after-finished-controller")
     }
 
+    /// Waits until the garbage collector is at work, and the stock Job controller too if `stock`.
+    pub async fn wait_for_controllers(&self, stock: bool) -> Result<()> {
+        let api = self.namespace("probe").await?;
+        let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "main"}]});
+        let spec = json!({"suspend": true, "template": {"spec": pod}});
+        api.create(&json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "probe"}, "spec": spec}))
+            .await?;
+        api.wait_for("jobs", "probe", |job| !stock || job["status"]["conditions"].is_array()).await?;
+        api.delete_with("jobs", "probe", &json!({"propagationPolicy": "Foreground"})).await?;
+        api.wait_for_list("jobs", <[_]>::is_empty).await.map(drop)
+    }
+
     fn start_controller_manager(&self, user: &str, controllers: &str) -> Result<Process> {
         let mut command = go_program("kube-controller-manager", &self.scratch).context(
             "the garbage collectors and the stock controllers need kube-controller-manager, which the envtest \
              archives lack; conda-forge's kubernetes-server has it",
         )?;
         command.arg("--kubeconfig").arg(self.kubeconfig(user)?).arg(format!("--controllers={controllers}"));
-        command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000"]);
+        command.args(UNTHROTTLED).arg("--secure-port=0");
         self.spawn(&mut command)
     }
 
@@ -173,7 +190,12 @@ impl ControlPlane {
 
     /// The requests so far of everyone but the administrator and the collectors.
     pub fn audit(&self) -> Result<Vec<AuditEntry>> {
-        audit::read(&self.scratch.path().join("audit.log"))
+        self.audit_of(|_| true)
+    }
+
+    /// Those whose line in the log passes `filter`, which is quicker than to read them all.
+    pub fn audit_of(&self, filter: impl Fn(&str) -> bool) -> Result<Vec<AuditEntry>> {
+        audit::read(&self.scratch.path().join("audit.log"), filter)
     }
 
     fn next(&self) -> u32 {

@@ -4,6 +4,8 @@ pub mod api;
 pub mod audit;
 pub mod control_plane;
 pub mod credentials;
+pub mod play;
 pub mod process;
 pub mod programs;
+pub mod suite;
 pub mod wait;

@@ -80,7 +80,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn parse_default(text: &str) -> Result<Entry, &'static str> {
+pub(super) fn parse_default(text: &str) -> Result<Entry, &'static str> {
     let (name, value) = text.split_once('=').ok_or("write the option and its value, such as keep-logs=200")?;
     Ok(Entry::new(name.strip_prefix(names::PREFIX).unwrap_or(name), value))
 }

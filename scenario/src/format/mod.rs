@@ -59,6 +59,14 @@ pub struct Script {
     pub compare: Option<Vec<Part>>,
 }
 
+impl Script {
+    /// Whether it has a say in the admission of pods.
+    pub fn needs_webhook(&self) -> bool {
+        let injects = !self.inject.containers.is_empty() || !self.inject.init_containers.is_empty();
+        injects || self.steps.iter().any(|step| step.refuse_pods.or(step.refuse_pod_updates).is_some())
+    }
+}
+
 /// Containers that are added to every pod, as by a webhook.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

@@ -1,0 +1,118 @@
+//! Playing a scenario on a real control plane, in a namespace of its own.
+
+mod orders;
+mod own_controller;
+mod stand_in;
+mod watches;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use jobwright::controller::now;
+use jobwright_scenario::format::Controller;
+use jobwright_scenario::{Director, Scenario, Setting};
+use tokio::task::JoinSet;
+
+use self::orders::Crew;
+use self::own_controller::OwnController;
+use self::watches::Watches;
+use crate::api::Api;
+use crate::control_plane::ControlPlane;
+
+/// Who runs the scenario's Jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cast {
+    /// A `jobwright run` for this namespace alone, which the scenario configures, stops and starts.
+    Own,
+    /// One that the caller has started.
+    Given(Controller),
+}
+
+/// The director, which the loop and the stand-in kubelet share.
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Director>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Director> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The namespace's pods are scripted until this is dropped.
+pub struct Play {
+    /// The namespace, as its administrator.
+    pub api: Api,
+    director: Shared,
+    controller: Option<Arc<Mutex<OwnController>>>,
+    _tasks: JoinSet<()>,
+}
+
+impl Play {
+    /// Plays a scenario or plain manifests, under whichever controller is running.
+    pub async fn start(plane: &ControlPlane, label: &str, yaml: &str) -> Result<Self> {
+        Self::of(plane, label, Arc::new(Scenario::from_text(label, yaml)?), Cast::Given(Controller::Jobwright)).await
+    }
+
+    pub async fn of(plane: &ControlPlane, label: &str, scenario: Arc<Scenario>, cast: Cast) -> Result<Self> {
+        let api = plane.namespace(label).await?;
+        let controller = match cast {
+            Cast::Own => Some(Arc::new(Mutex::new(OwnController::start(plane, &api, &scenario.script).await?))),
+            Cast::Given(_) => None,
+        };
+        let listener = stand_in::listen().await?;
+        let setting = Setting {
+            start: now(),
+            controller: if let Cast::Given(controller) = cast { controller } else { Controller::Jobwright },
+            is_real_time: true,
+            namespace: Some(api.namespace().into()),
+            kubelet_port: listener.local_addr()?.port(),
+        };
+        let director = Shared(Arc::new(Mutex::new(Director::new(scenario.clone(), setting.clone()))));
+        let mut tasks = JoinSet::new();
+        tasks.spawn(stand_in::serve(listener, stand_in::tls(&plane.credentials)?, director.clone()));
+        if scenario.script.needs_webhook() {
+            stand_in::register_webhook(plane, &api, setting.kubelet_port).await?;
+        }
+        let watches = Watches::start(plane, &api, &mut tasks).await?;
+        *director.lock() = Director::new(scenario, Setting { start: now(), ..setting });
+        tasks.spawn(perform(
+            watches,
+            Crew { api: api.clone(), director: director.clone(), controller: controller.clone() },
+        ));
+        Ok(Self { api, director, controller, _tasks: tasks })
+    }
+
+    /// Waits until the steps are done and the expectations hold, or until that is given up.
+    pub async fn finish(&self) -> Result<()> {
+        loop {
+            if let Some(verdict) = self.director().verdict().cloned() {
+                let log = self
+                    .controller
+                    .iter()
+                    .filter_map(|own| own.lock().ok())
+                    .map(|own| own.last_words())
+                    .collect::<String>();
+                return verdict
+                    .map_err(|error| anyhow!("{error}\n{log}"))
+                    .context(format!("in {}", self.api.namespace()));
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// The play stands still while this is held.
+    pub fn director(&self) -> MutexGuard<'_, Director> {
+        self.director.lock()
+    }
+}
+
+async fn perform(mut watches: Watches, crew: Crew) {
+    loop {
+        watches.drain(&crew.director);
+        if !crew.carry_out_due().await {
+            let wait = crew.director.lock().poll_timeout().map_or(60_000, |at| (at - now()).max(0));
+            let _ = tokio::time::timeout(Duration::from_millis(wait as u64), watches.next(&crew.director)).await;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What the API server calls: a kubelet, for logs, and an admission webhook for pods. The director answers both.
+
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use anyhow::Result;
+use http::{Method, Request, Response};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper_util::rt::TokioIo;
+use jobwright_scenario::Address;
+use k8s_openapi::ByteString;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::pki_types::PrivateKeyDer;
+
+use super::Shared;
+use crate::api::Api;
+use crate::control_plane::ControlPlane;
+use crate::credentials::Credentials;
+use crate::wait::eventually;
+
+/// A pod of this name is refused, which shows that the webhook is in force.
+const PROBE: &str = "webhook-probe";
+
+pub async fn listen() -> Result<TcpListener> {
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?)
+}
+
+pub fn tls(Credentials { key, .. }: &Credentials) -> Result<TlsAcceptor> {
+    let secret = PrivateKeyDer::Pkcs8(key.signing_key.serialize_der().into());
+    let config =
+        ServerConfig::builder_with_provider(ring::default_provider().into()).with_safe_default_protocol_versions()?;
+    let config = config.with_no_client_auth().with_single_cert(vec![key.cert.der().clone()], secret)?;
+    Ok(Arc::new(config).into())
+}
+
+pub async fn serve(listener: TcpListener, tls: TlsAcceptor, director: Shared) {
+    let mut connections = JoinSet::new();
+    while let Ok((socket, _)) = listener.accept().await {
+        let (tls, director) = (tls.clone(), director.clone());
+        connections.spawn(async move {
+            let service = hyper::service::service_fn(|request| answer(request, director.clone()));
+            let stream = TokioIo::new(tls.accept(socket).await.ok()?);
+            hyper::server::conn::http1::Builder::new().serve_connection(stream, service).await.ok()
+        });
+    }
+}
+
+async fn answer(request: Request<Incoming>, director: Shared) -> Result<Response<String>> {
+    let uri = request.uri().clone();
+    if let ["", "containerLogs", namespace, name, container] = uri.path().split('/').collect::<Vec<_>>()[..] {
+        let query: HashMap<_, _> = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect();
+        let lines = query.get("tailLines").and_then(|lines| lines.parse().ok()).unwrap_or(usize::MAX);
+        let pod = Address { kind: "Pod".into(), namespace: namespace.into(), name: name.into() };
+        let logs = director.lock().logs(&pod, container, query.get("previous").is_some_and(|it| it == "true"), lines);
+        let code = if logs.is_some() { 200 } else { 400 };
+        return Ok(Response::builder().status(code).body(logs.unwrap_or("the container has no log".into()))?);
+    }
+    let mut review: Value = serde_json::from_slice(&request.into_body().collect().await?.to_bytes())?;
+    review["response"] = admit(review["request"].take(), &director);
+    Ok(Response::builder().header("content-type", "application/json").body(review.to_string())?)
+}
+
+fn admit(mut request: Value, director: &Shared) -> Value {
+    let (uid, mut pod) = (request["uid"].take(), request["object"].take());
+    let verdict = match request["operation"].as_str() {
+        _ if request["name"] == PROBE => Err(PROBE.into()),
+        Some("CREATE") => director.lock().admit(&mut pod),
+        _ => director.lock().admit_update(),
+    };
+    let patch = ByteString(json!([{"op": "replace", "path": "/spec", "value": pod["spec"]}]).to_string().into());
+    match verdict {
+        Ok(()) => json!({"uid": uid, "allowed": true, "patchType": "JSONPatch", "patch": patch}),
+        Err(why) => json!({"uid": uid, "allowed": false, "status": {"code": 403, "message": why}}),
+    }
+}
+
+pub async fn register_webhook(plane: &ControlPlane, api: &Api, port: u16) -> Result<()> {
+    let authority = ByteString(plane.credentials.key.cert.pem().into_bytes());
+    api.create(&json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "MutatingWebhookConfiguration",
+        "metadata": {"name": api.namespace()},
+        "webhooks": [{
+            "name": "pods.example.com",
+            "clientConfig": {"url": format!("https://127.0.0.1:{port}/admit"), "caBundle": authority},
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["pods"]}],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": api.namespace()}},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "timeoutSeconds": 30,
+        }],
+    }))
+    .await?;
+    let probe = json!({"metadata": {"name": PROBE}, "spec": {"containers": [{"name": "main", "image": "main"}]}});
+    let path = format!("{}?dryRun=All", api.path("pods"));
+    eventually("the webhook to be in force", async || {
+        let reply = api.send(Method::POST, &path, "application/json", &probe).await;
+        Ok(reply.err().filter(|error| format!("{error:#}").contains(PROBE)).map(drop))
+    })
+    .await
+}

@@ -1,0 +1,84 @@
+//! The scenario files, and the three runs of each.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jobwright::sandbox::WasmCore;
+use jobwright_scenario::format::Part;
+use jobwright_scenario::history::History;
+use jobwright_scenario::outcome::Outcome;
+use jobwright_scenario::{Scenario, generate};
+use jobwright_sim::NoSwap;
+
+use crate::control_plane::ControlPlane;
+use crate::play::{Cast, Play};
+use crate::programs::checkout;
+
+#[derive(Clone)]
+pub struct Case {
+    /// Such as `job/backoff-limit`.
+    pub name: String,
+    pub scenario: Arc<Scenario>,
+}
+
+/// Every file under `tests/scenarios`.
+pub fn written() -> Result<Vec<Case>> {
+    let root = checkout().join("tests/scenarios");
+    let mut cases = Vec::new();
+    for folder in sorted(&root)? {
+        for file in sorted(&folder)? {
+            let name = file.strip_prefix(&root)?.with_extension("").display().to_string();
+            let scenario = Scenario::from_text(
+                &file.strip_prefix(checkout())?.to_string_lossy(),
+                &std::fs::read_to_string(&file)?,
+            )?;
+            cases.push(Case { name, scenario: Arc::new(scenario) });
+        }
+    }
+    Ok(cases)
+}
+
+pub fn generated(seed: u64) -> Result<Case> {
+    let (name, text) = (format!("generated/seed-{seed}"), generate::scenario(seed).to_string());
+    Ok(Case { scenario: Arc::new(Scenario::from_text(&name, &text).context(text)?), name })
+}
+
+pub fn sorted(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+impl Case {
+    pub fn simulate(&self, core: &WasmCore) -> Result<Outcome> {
+        let mut components = NoSwap::new(core.clone());
+        let (report, world) = jobwright_sim::simulate(self.scenario.clone(), &mut components, ())?;
+        report.failure.map_or_else(|| Ok(self.outcome(world.director.history())), |failure| Err(anyhow!(failure)))
+    }
+
+    pub async fn play(&self, plane: &ControlPlane, cast: Cast) -> Result<Outcome> {
+        let play = Play::of(plane, &self.name, self.scenario.clone(), cast).await?;
+        play.finish().await?;
+        let outcome = self.outcome(play.director().history());
+        // Or its CronJobs would go on making work for the stock controllers.
+        for cronjob in play.api.list("cronjobs").await? {
+            play.api.delete("cronjobs", crate::api::meta(&cronjob, "name")).await?;
+        }
+        Ok(outcome)
+    }
+
+    fn outcome(&self, history: &History) -> Outcome {
+        Outcome::of(
+            history,
+            self.scenario.script.compare.as_deref().unwrap_or(&[Part::Status, Part::Pods, Part::Events]),
+        )
+    }
+}
+
+pub fn agree((one, first): (&str, &Outcome), (other, second): (&str, &Outcome)) -> Result<()> {
+    let differences = first.differences(second);
+    ensure!(differences.is_empty(), "{one} (above) and {other} (below) disagree:\n  {}", differences.join("\n  "));
+    Ok(())
+}

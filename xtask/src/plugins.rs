@@ -1,17 +1,22 @@
-//! Builds the policy plugins and the example core.
+//! Builds the policy plugins and the example core, and installs what their tests need.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 use crate::{
+    cache::Cache,
     component::Crate,
+    dist::debian,
+    program,
     stamp::{Stamp, source_hash},
     toolchain::{Release, Toolchain},
     workspace,
 };
 
 const PACKAGES: [&str; 4] = ["blackout", "circuit-breaker", "failure-by-reason", "stale-counter"];
+const JAVASCRIPT: &str = "failure-by-message";
 
 /// Writes each as `target/components/NAME.wasm`, unless that was built from the same source.
 pub fn build() -> Result<()> {
@@ -29,6 +34,36 @@ pub fn build() -> Result<()> {
         eprintln!("Built target/components/{package}.wasm: {} KiB", component.len() >> 10);
     }
     Ok(())
+}
+
+/// Prepares the rest of what `tests/cores` needs after [`build`], and gives a folder with `docker-registry` for `PATH`.
+pub fn tools() -> Result<PathBuf> {
+    build_javascript()?;
+    // One test builds a plugin as a user would.
+    fs::write(folder().join("toolchain"), Toolchain::find(Release::Any)?.sysroot.as_os_str().as_encoded_bytes())?;
+    if let Some(folder) = program::on_path("docker-registry").as_ref().and_then(|program| program.parent()) {
+        return Ok(folder.into());
+    }
+    let root = Cache::of_user()?.ensure("docker-registry", |folder| debian::unpack(folder, &["docker-registry"]));
+    Ok(root.context("cannot install docker-registry; put CNCF Distribution on PATH under that name")?.join("usr/bin"))
+}
+
+/// Lints and builds the plugin that is written in JavaScript, if its source has changed.
+fn build_javascript() -> Result<()> {
+    let project = workspace::root().join("plugins").join(JAVASCRIPT);
+    let mut source = Sha256::new();
+    for file in ["plugin.js", "package.json", "package-lock.json", "eslint.config.js", "../../wit/policy.wit"] {
+        source.update(fs::read(project.join(file)).with_context(|| format!("cannot read {file}"))?);
+    }
+    let (source, receipt) = (source.finalize(), folder().join(format!("{JAVASCRIPT}.source")));
+    if fs::read(&receipt).is_ok_and(|built| built == source[..]) && receipt.with_extension("wasm").exists() {
+        return Ok(());
+    }
+    for arguments in [&["ci", "--no-audit", "--no-fund"][..], &["run", "lint"], &["run", "build"]] {
+        let doing = format!("Running `npm {}` in plugins/{JAVASCRIPT}", arguments.join(" "));
+        program::read_patiently(&doing, Command::new("npm").args(arguments).current_dir(&project))?;
+    }
+    Ok(fs::write(receipt, source)?)
 }
 
 fn folder() -> PathBuf {

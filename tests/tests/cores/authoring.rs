@@ -1,0 +1,40 @@
+//! From `jobwright plugin new` to a plugin at work, outside the checkout.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use jobwright_tests::programs::checkout;
+use serde_json::json;
+
+use crate::bench::{Bench, component, run};
+
+#[test]
+fn a_new_project_builds_and_loads_as_it_is() -> Result<()> {
+    run(async {
+        let bench = Bench::new("authoring").await?;
+        bench.expect("plugin new needs-owner", 0, &["jobwright plugin build"]).await?;
+        bench.expect("plugin new needs-owner", 2, &["exists already"]).await?;
+        bench.expect("plugin new ../elsewhere", 2, &["lower-case letters"]).await?;
+
+        // The toolchain that built the other plugins, and a folder that keeps the dependencies between runs.
+        let toolchain = PathBuf::from(fs::read_to_string(component("toolchain")?)?).join("bin");
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([toolchain.clone()].into_iter().chain(env::split_paths(&path)))?;
+        let mut build = bench.program()?;
+        build.args(["plugin", "build", "needs-owner"]).env("PATH", path).env("RUSTC", toolchain.join("rustc"));
+        build.env("CARGO_TARGET_DIR", checkout().join("target/plugin-new"));
+        let built = tokio::process::Command::from(build).env_remove("RUSTFLAGS").output().await?;
+        let complaints = String::from_utf8_lossy(&built.stderr);
+        ensure!(built.status.success() && !complaints.contains("warning:"), "{complaints}");
+
+        let _controller = bench.start(&[]).await?;
+        bench.expect("core inspect needs-owner/needs-owner.wasm", 0, &["plugin, for interface 0.1"]).await?;
+        bench.expect("core upgrade needs-owner/needs-owner.wasm", 2, &["is not a core"]).await?;
+        bench.expect("plugin load needs-owner/needs-owner.wasm --namespaces *", 0, &[]).await?;
+        bench.due_cronjob("stray", json!({})).await?;
+        bench.due_cronjob("owned", json!({"labels": {"owner": "billing"}})).await?;
+        bench.await_record("cronjobs", "stray", "the CronJob has no label owner").await?;
+        bench.await_run("owned").await
+    })
+}

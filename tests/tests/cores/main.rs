@@ -1,0 +1,10 @@
+//! Swapping cores and plugins under a running controller, on a real control plane.
+
+mod authoring;
+mod bench;
+mod endurance;
+mod forgery;
+mod hostile;
+mod plugins;
+mod registry;
+mod upgrade;

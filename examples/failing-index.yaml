@@ -1,5 +1,6 @@
 scenario: 1
 about: Index 2 fails on every try. It has its own retry limit, so the other indexes finish before the Job fails.
+for: 2m
 pods:
   - {index: 2, do: exit 1 after 10s}
   - do: succeed after 25s

@@ -1,5 +1,6 @@
 scenario: 1
 about: A Job fails three times, waits 10, 20 and 40 seconds, and then succeeds.
+for: 3m
 pods:
   - {attempt: 1-2, do: exit 1 after 5s}
   - {attempt: 3, do: oom after 5s}

@@ -104,11 +104,8 @@ impl Judge<'_> {
             }
             Value::String(pattern) if is_in_range(pattern, 0).is_none() => {
                 let messages = events().map(|event| event.message.as_str()).collect();
-                compare(
-                    &format!("the list of {reason} events"),
-                    &serde_json::json!({ "$contains": [pattern] }),
-                    &messages,
-                )
+                let pattern = serde_json::json!({ "$contains": [pattern] });
+                self.compare(&format!("the list of {reason} events"), Some(&pattern), || messages)
             }
             _ => compare(&format!("the number of {reason} events"), wanted, &count.into()),
         }

@@ -53,6 +53,7 @@ pub struct Director {
     runner: Runner,
     scripted: VecDeque<Command>,
     wake: Option<Instant>,
+    acted: Vec<Instant>,
     verdict: Option<Result<(), Error>>,
 }
 
@@ -69,6 +70,7 @@ impl Director {
             runner: Runner::new(setting.start),
             scripted: scenario.manifests.iter().map(create).collect(),
             wake: None,
+            acted: Vec::new(),
             verdict: None,
             scenario,
             setting,
@@ -110,6 +112,7 @@ impl Director {
         match self.runner.advance(&self.scenario, &judge, &mut stage) {
             Ok(Progress::Acted) => {
                 self.scripted.extend(stage.commands);
+                self.acted.push(now);
                 return true;
             }
             Ok(Progress::Until(at)) => self.wake = Some(at),
@@ -132,6 +135,11 @@ impl Director {
     /// Nothing while the scenario is under way.
     pub fn verdict(&self) -> Option<&Result<(), Error>> {
         self.verdict.as_ref()
+    }
+
+    /// When each step so far acted.
+    pub fn acted(&self) -> &[Instant] {
+        &self.acted
     }
 
     pub fn history(&self) -> &History {

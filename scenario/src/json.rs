@@ -63,3 +63,16 @@ pub fn remove(object: &mut Value, fields: &[&str]) {
         object.retain(|field, _| !fields.contains(&field.as_str()));
     }
 }
+
+/// To the server a null is an absent field, and in a patch it removes one.
+pub fn without_nulls(mut value: Value) -> Value {
+    match &mut value {
+        Value::Object(fields) => fields.retain(|_, field| {
+            *field = without_nulls(field.take());
+            !field.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = without_nulls(item.take())),
+        _ => {}
+    }
+    value
+}

@@ -1,8 +1,10 @@
 //! The production driver, as a process that can be stopped and started.
 
-use jobwright_driver::{Config, Core, Driver, NoPlugins, Plugins, Resource, WatchEvent};
+use std::marker::PhantomData;
+
+use jobwright_driver::{Call, Config, Core, CoreError, Driver, NoPlugins, ObjectRef, Plugins, Resource, WatchEvent};
 use jobwright_scenario::format::Script;
-use jobwright_wit::{Entry, Instant};
+use jobwright_wit::{Decision, Entry, ExplainInput, Guest, Instant};
 
 use crate::network::{Network, Packet};
 use crate::server::Change;
@@ -13,6 +15,30 @@ pub trait Components {
 
     /// Replaces the core with the one that a scenario's `swapCore` names.
     fn swap(&mut self, name: &str) -> Result<(), String>;
+}
+
+/// A core that is linked in and not sandboxed, which is quicker where the sandbox is not what is being tested.
+pub struct Native<G>(PhantomData<G>);
+
+impl<G> Default for Native<G> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<G: Guest> Core for Native<G> {
+    fn decide(&mut self, _: &ObjectRef, call: &Call) -> Result<Decision, CoreError> {
+        let decided = match call.clone() {
+            Call::Job(input) => G::job(input),
+            Call::CronJob(input) => G::cronjob(input),
+            Call::Orphan(input) => G::orphan(input),
+        };
+        decided.map_err(CoreError::Rejected)
+    }
+
+    fn explain(&mut self, input: &ExplainInput) -> Result<String, CoreError> {
+        G::explain(input.clone()).map_err(CoreError::Rejected)
+    }
 }
 
 /// One core, and no plugins.

@@ -17,6 +17,6 @@ pub mod server;
 pub mod timeline;
 mod world;
 
-pub use controller::{Components, NoSwap};
+pub use controller::{Components, Native, NoSwap};
 pub use report::{Report, Tally, VERSION, Verdict, simulate};
 pub use world::{Observer, World};

@@ -7,7 +7,7 @@ pub mod validation;
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::fields::check_fields;
-use crate::json::{meta, remove, text};
+use crate::json::{meta, remove, text, without_nulls};
 use crate::{Error, Origin};
 
 /// What the server adds to a Job's pod template.
@@ -33,7 +33,7 @@ impl Manifest {
             return Err(origin.key("apiVersion").error(message).help("write apiVersion: batch/v1"));
         }
         remove(&mut object, &["status"]);
-        let mut manifest = Self { object, origin, is_short: false };
+        let mut manifest = Self { object: without_nulls(object), origin, is_short: false };
         manifest.check_fields()?;
         forget_the_cluster(&mut manifest.object);
         manifest.validated()
@@ -47,7 +47,7 @@ impl Manifest {
 
     /// A short manifest that may be only a change to an object.
     pub(crate) fn partial(kind: &str, name: &str, spec: &Map<String, Value>, origin: Origin) -> Result<Self, Error> {
-        let manifest = Self { object: lengthen(kind, name, spec), origin, is_short: true };
+        let manifest = Self { object: without_nulls(lengthen(kind, name, spec)), origin, is_short: true };
         manifest.check_fields().map(|()| manifest)
     }
 

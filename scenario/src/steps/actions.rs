@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::placeholders::{blank, fill};
 use crate::format::{Span, Step, Target};
 use crate::history::{Entry, History};
-use crate::json::{SECOND, text};
+use crate::json::{SECOND, text, without_nulls};
 use crate::manifest::{check_fields, complete, lengthen};
 use crate::nodes::Nodes;
 use crate::{Address, Command, Error, Origin, Setting};
@@ -36,7 +36,7 @@ pub fn check(step: &Step, origin: &Origin) -> Result<(), Error> {
         if !["Job", "CronJob", "Pod", "ConfigMap"].contains(&text(&object["kind"])) {
             return Err(origin.error("a step can write a Job, a CronJob, a Pod or a ConfigMap"));
         }
-        check_fields(&blank(object))
+        check_fields(&without_nulls(blank(object)))
             .map_err(|fault| Error { help: fault.help.clone(), ..origin.join(&fault.path).error(fault.to_string()) })?;
     }
     let kinds: [(&str, &Option<Target>, &[&str]); 6] = [
@@ -106,6 +106,7 @@ impl<'a> Stage<'a> {
         if self.history.at(&address).is_some() {
             self.commands.push(Command::Merge(address, object));
         } else {
+            let mut object = without_nulls(object);
             complete(&mut object);
             self.commands.push(Command::Create(object));
         }

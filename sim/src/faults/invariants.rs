@@ -51,7 +51,10 @@ impl Observer for Invariants {
             notice,
             Notice::CoreFailed { .. } | Notice::PlanRefused { .. } | Notice::Unreadable { .. } | Notice::Rival { .. }
         );
-        self.note(require(!is_fault, || format!("the driver reports {notice:?}")));
+        // A read that the core asked for can fail like any request.
+        let is_excused =
+            matches!(notice, Notice::CoreFailed { error, .. } if error.to_string().starts_with("cannot read"));
+        self.note(require(!is_fault || is_excused, || format!("the driver reports {notice:?}")));
     }
 
     fn served(&mut self, _: Instant, request: &Request, reply: &Reply) {

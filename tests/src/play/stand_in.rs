@@ -32,6 +32,7 @@ pub async fn listen() -> Result<TcpListener> {
     Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?)
 }
 
+#[allow(deprecated, reason = "ring is the provider that kube uses, and needs no C++ toolchain")]
 pub fn tls(Credentials { key, .. }: &Credentials) -> Result<TlsAcceptor> {
     let secret = PrivateKeyDer::Pkcs8(key.signing_key.serialize_der().into());
     let config =

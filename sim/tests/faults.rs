@@ -1,0 +1,117 @@
+//! The fault simulation, and the proof that its checks can fail.
+//!
+//! `cargo xtask soak --first N --count 1` replays a seed, with its timeline.
+
+use jobwright_driver::{Call, Core, CoreError, ObjectRef, Reply};
+use jobwright_sim::{Native, NoSwap, faults};
+use jobwright_wit::{Action, Decision, ExplainInput, Stage};
+use serde_json::Value;
+
+/// Makes a decision, given a sound way to.
+type Bug = fn(Call, &mut dyn FnMut(&Call) -> Decision) -> Decision;
+
+const SOUND: Bug = |call, decide| decide(&call);
+
+struct Planted(Native<jobwright_guest::Core>, Bug);
+
+impl Core for Planted {
+    fn decide(&mut self, object: &ObjectRef, call: &Call) -> Result<Decision, CoreError> {
+        let mut error = None;
+        let decision = self.1(call.clone(), &mut |call| {
+            self.0.decide(object, call).map_err(|cause| error = Some(cause)).unwrap_or(Decision::Ask(Vec::new()))
+        });
+        error.map_or(Ok(decision), Err)
+    }
+
+    fn explain(&mut self, input: &ExplainInput) -> Result<String, CoreError> {
+        self.0.explain(input)
+    }
+}
+
+fn trial(seed: u64, bug: Bug, tamper: Option<fn(&mut Reply)>) -> Result<u64, String> {
+    faults::trial(seed, &mut NoSwap::new(Planted(Native::default(), bug)), tamper)
+        .map_err(|breach| format!("seed {seed}: {}", breach.what))
+}
+
+fn survives(seeds: std::ops::Range<u64>) {
+    assert_eq!(seeds.filter_map(|seed| trial(seed, SOUND, None).err()).take(5).collect::<Vec<_>>(), [""; 0]);
+}
+
+fn is_caught(bug: Bug, tamper: Option<fn(&mut Reply)>, as_what: &str) {
+    let mut breaches = (0..300).filter_map(|seed| trial(seed, bug, tamper).err());
+    assert!(breaches.any(|what| what.contains(as_what)), "no seed says: {as_what}");
+}
+
+fn with_stages(mut decision: Decision, change: impl FnOnce(&mut Vec<Stage>)) -> Decision {
+    if let Decision::Plan(plan) = &mut decision {
+        change(&mut plan.stages);
+    }
+    decision
+}
+
+#[test]
+fn the_first_seeds_break_no_promise() {
+    survives(0..500);
+}
+
+#[test]
+fn the_next_seeds_break_no_promise() {
+    survives(500..1_000);
+}
+
+#[test]
+fn a_seed_replays() {
+    let run = || (0..20).map(|seed| trial(seed, SOUND, None)).collect::<Vec<_>>();
+    assert_eq!(run(), run());
+}
+
+#[test]
+fn a_core_that_forgets_to_write_terminating_is_caught() {
+    let bug: Bug = |call, decide| {
+        let Call::Job(input) = &call else { return decide(&call) };
+        let stored = &serde_json::from_str::<Value>(&input.job.object).unwrap()["status"];
+        let changes_more = |stage: &Stage| {
+            let [Action::WriteStatus(write)] = &stage.actions[..] else { return true };
+            let mut status: Value = serde_json::from_str(&write.status).unwrap();
+            status["terminating"] = stored["terminating"].clone();
+            status != *stored || !write.annotations.is_empty()
+        };
+        with_stages(decide(&call), |stages| stages.retain(changes_more))
+    };
+    is_caught(bug, None, "says terminating is");
+}
+
+#[test]
+fn a_core_that_counts_after_the_finalizer_has_gone_is_caught() {
+    let bug: Bug = |call, decide| {
+        let is_later = |stage: &Stage| !matches!(stage.actions.first(), Some(Action::RemoveFinalizer(_)));
+        with_stages(decide(&call), |stages| stages.sort_by_key(is_later))
+    };
+    is_caught(bug, None, "a pod is lost");
+}
+
+#[test]
+fn a_core_that_ignores_forbid_is_caught() {
+    let bug: Bug = |mut call, decide| {
+        if let Call::CronJob(input) = &mut call {
+            input.cronjob.object = input.cronjob.object.replace("\"Forbid\"", "\"Allow\"");
+        }
+        decide(&call)
+    };
+    is_caught(bug, None, "overlaps despite Forbid");
+}
+
+/// With its version at 1, a reply is old news to the cache. The driver then knows its own writes only from the watch.
+#[test]
+fn a_driver_that_plans_from_a_stale_view_is_caught() {
+    let tamper: fn(&mut Reply) = |reply| {
+        if let Reply::Done(body) = reply
+            && let Ok(mut object) = serde_json::from_str::<Value>(body)
+            && object["kind"] == "Pod"
+        {
+            object["metadata"]["resourceVersion"] = "1".into();
+            *body = object.to_string();
+        }
+    };
+    is_caught(SOUND, Some(tamper), "exceeds the Job's parallelism");
+}

@@ -1,0 +1,11 @@
+scenario: 1
+about: Under Allow, runs overlap.
+cronJobs:
+  often: {schedule: "* * * * *"}
+pods:
+  - do: run forever
+steps:
+  - editStatus: {cronjob: {lastScheduleTime: $(now-61s)}}
+  - {when: {cronjob: {status: {active: {$length: 2}}}}, suspend: cronjob}
+expect:
+  job: {created: 2, status: {ready: 1}}

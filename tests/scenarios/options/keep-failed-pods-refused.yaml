@@ -1,0 +1,13 @@
+scenario: 1
+about: A pod that may not be patched to stop is deleted after all.
+runs: jobwright
+jobs:
+  work: {activeDeadlineSeconds: 12, options: {keep-failed-pods: true}}
+pods:
+  - do: run forever
+steps:
+  - {when: {job: {status: {ready: 1}}}, refusePodUpdates: true}
+  - {when: {pod: {metadata: {deletionTimestamp: "*"}}}, refusePodUpdates: false}
+expect:
+  job: {conditions: {Failed: DeadlineExceeded}, status: {failed: 1}}
+  pod: {left: 0}

@@ -93,6 +93,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         ("server", installation.check_server().await),
         ("permissions", installation.check_permissions().await),
         ("lease", installation.check_lease()),
+        ("core", installation.check_core().await),
         ("jobs", installation.check_dependents().await),
     ];
     let checks = outcomes.map(|(name, outcome)| {

@@ -74,7 +74,7 @@ impl Job {
     }
 }
 
-pub fn is_opted_in(cronjob: &Value) -> bool {
+fn is_opted_in(cronjob: &Value) -> bool {
     cronjob["spec"]["jobTemplate"]["spec"]["managedBy"] == names::MANAGED_BY
 }
 

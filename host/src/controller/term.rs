@@ -61,6 +61,7 @@ impl<'a> Term<'a> {
     /// Waits for the requests in flight, and says whether all have ended. Another signal cuts it short.
     pub async fn finish(mut self, signals: &mut Signals) -> bool {
         self.changes.close();
+        self.controller.cores.tend(now(), None);
         tokio::select! {
             () = async { while self.flights.join_next().await.is_some() {} } => return true,
             () = tokio::time::sleep(FINISHING_TIME) => {}

@@ -2,6 +2,7 @@
 rule_files: [../../../deploy/chart/files/alerts.yaml]
 tests:
   - name: a healthy controller raises nothing, whatever other programs' requests do
+    interval: 1m
     input_series:
       - {series: 'jobwright_leader{job="jobwright", instance="a"}', values: 1x30}
       - {series: 'jobwright_leader{job="jobwright", instance="b"}', values: 0x30}
@@ -16,6 +17,7 @@ tests:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 30m, exp_samples: []}
 
   - name: a standby alone, or no replica at all, is an absent controller
+    interval: 1m
     input_series:
       - {series: 'jobwright_leader{instance="b"}', values: 0x10 stale}
     promql_expr_test:
@@ -25,6 +27,7 @@ tests:
       - {expr: 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 30m, exp_samples: *absent}
 
   - name: each lasting trouble raises its alert
+    interval: 1m
     input_series:
       - {series: 'jobwright_leader{job="jobwright", instance="a"}', values: 1x30}
       - {series: 'rest_client_requests_total{job="jobwright", instance="a", code="200"}', values: 0+60x30}

@@ -3,17 +3,16 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jobwright_tests::credentials::JOBWRIGHT;
 
 use crate::{
     proxy::{Fault, Proxy, Seen},
     rig::{self, alone, shared},
-    workload::{self, end_pods, is_of, job},
+    workload::{self, is_of, job},
 };
 
 #[test]
-fn watches_survive_dropped_connections_and_expiry() -> Result<()> {
-    shared(async |plane| {
+fn watches_survive_dropped_connections_a_restart_and_expiry() -> Result<()> {
+    alone(async |plane| {
         let (api, proxy) = (plane.namespace("watches").await?, Proxy::start(plane).await?);
         let mut controller = rig::start(plane, &proxy.kubeconfig, &api, &[]).await?;
         workload::run(&api, &job("before", 1, 1)).await?;
@@ -21,39 +20,34 @@ fn watches_survive_dropped_connections_and_expiry() -> Result<()> {
         proxy.take_seen();
         proxy.cut_connections();
         workload::run(&api, &job("resumed", 1, 1)).await?;
-        let is_list = |seen: &Seen| seen.url.contains("limit=") && !seen.url.contains("configmaps");
-        assert!(!proxy.take_seen().iter().any(is_list), "a dropped connection cost a list");
+        assert!(!proxy.take_seen().iter().any(lists_pods), "a dropped connection cost a list");
 
+        api.create(&job("across", 3, 1)).await?;
+        workload::wait_for_pod(&api, "across").await?;
+        let breaks = controller.output().matches("the watch broke").count();
+        plane.stop_api_server().await;
+        rig::wait_for_count(&mut controller, "the watch broke", breaks + 3).await?;
+        rig::wait_for_status(&controller, "/healthz", 200).await?;
+        plane.start_api_server().await?;
+        assert_eq!(workload::complete(&api, "across").await?["status"]["succeeded"], 3);
+
+        // Since its restart, the server answers a watch from the first version with 410 Gone.
         api.create(&job("missed", 1, 1)).await?;
         workload::wait_for_pod(&api, "missed").await?;
         proxy.spoil(|seen| seen.is_watch().then_some(Fault::Outdate));
+        proxy.take_seen();
         proxy.cut_connections();
-        end_pods(&api, "Succeeded", |_| true).await?;
-        controller.wait_for_output("listing again").await?;
         workload::complete(&api, "missed").await?;
+        proxy.wait_for(lists_pods).await?;
         proxy.heal();
         workload::run(&api, &job("after", 1, 1)).await?;
-        assert_eq!(api.list("pods").await?.len(), 4);
+        assert_eq!(api.list("pods").await?.len(), 7);
         Ok(())
     })
 }
 
-#[test]
-fn work_goes_on_after_the_api_server_restarts() -> Result<()> {
-    alone(async |plane| {
-        let api = plane.namespace("restart").await?;
-        let mut controller = rig::start(plane, &plane.kubeconfig(JOBWRIGHT)?, &api, &[]).await?;
-        api.create(&job("across", 3, 1)).await?;
-        workload::wait_for_pod(&api, "across").await?;
-
-        plane.stop_api_server().await;
-        controller.wait_for_output("the watch broke").await?;
-        rig::wait_for_status(&controller, "/healthz", 200).await?;
-        plane.start_api_server().await?;
-        assert_eq!(workload::complete(&api, "across").await?["status"]["succeeded"], 3);
-        assert_eq!(api.list("pods").await?.len(), 3);
-        Ok(())
-    })
+fn lists_pods(seen: &Seen) -> bool {
+    seen.url.contains("/pods?limit=")
 }
 
 /// These bounds are all "no sooner than", which a slow machine can only help.
@@ -66,12 +60,13 @@ fn requests_keep_to_the_budget_and_are_not_repeated_blindly() -> Result<()> {
 
         let began = Instant::now();
         workload::run(&api, &job("wide", 15, 15)).await?;
-        let writes: Vec<_> =
-            proxy.take_seen().into_iter().filter(|seen| seen.at > began && seen.method != "GET").collect();
+        // The report on the core, in the controller's own namespace, is outside the budget.
+        let is_about_job = |seen: &Seen| seen.url.contains("wide") || seen.body.contains("wide");
+        let writes: Vec<_> = proxy.take_seen().into_iter().filter(is_about_job).collect();
         assert!(writes.len() > 15);
         for (sent, seen) in writes.iter().enumerate() {
             let allowed = 3.0 + 10.0 * (seen.at - began).as_secs_f64();
-            assert!(sent as f64 <= allowed, "request {sent} went when the budget allowed {allowed:.1}");
+            assert!(sent as f64 + 1.0 <= allowed + 0.1, "request {sent} went when the budget allowed {allowed:.1}");
         }
 
         proxy.spoil_one(Fault::Throttle(2), Seen::creates_pod);

@@ -83,6 +83,7 @@ impl Terminal<'_> {
         for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
             rig::wait_for_status(&process, &text(&container[probe]["httpGet"]["path"]), 200).await?;
         }
+        home.wait_for("configmaps", "jobwright-core-status", |_| true).await?;
         let report: Value = serde_json::from_str(&self.run("jobwright doctor -o json")?)?;
         assert!(report["checks"].as_array().into_iter().flatten().all(|check| check["verdict"] == "ok"), "{report:#}");
         Ok(process)

@@ -11,6 +11,7 @@ use jobwright_tests::{
 use serde_json::json;
 
 use crate::{
+    proxy::{Fault, Proxy},
     rig::{self, alone, assert_says, expect, jobwright, shared},
     workload::{self, job, plain_job},
 };
@@ -48,8 +49,13 @@ fn each_mistake_in_the_set_up_gives_one_message() -> Result<()> {
     shared(async |plane| {
         let api = plane.namespace("mistakes").await?;
         let run = |kubeconfig| jobwright("run", kubeconfig, &api);
-        let scheduler = plane.kubeconfig_with_role(&api, "system:controller:cronjob-controller").await?;
-        assert_one_message(run(&scheduler)?.arg("--mode=replace"), "create/patch pods", "mode=replace")?;
+        api.create_yaml(
+            "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: no-pods},
+              rules: [{apiGroups: [batch, coordination.k8s.io], resources: ['*'], verbs: ['*']}]}",
+        )
+        .await?;
+        let limited = plane.kubeconfig_with_role(&api, "no-pods").await?;
+        assert_one_message(run(&limited)?.arg("--mode=replace"), "create/patch/delete pods", "mode=replace")?;
 
         let stranger = plane.write_kubeconfig(&plane.credentials.kubeconfig("expired"))?;
         assert_one_message(&mut run(&stranger)?, "does not accept these credentials", "log in again")?;
@@ -119,12 +125,12 @@ fn a_credential_plugin_is_asked_again_when_its_token_stops_working() -> Result<(
 fn replace_mode_stops_when_it_meets_the_stock_controller() -> Result<()> {
     alone(async |plane| {
         let api = plane.namespace("rival").await?;
-        let proxy = crate::proxy::Proxy::start(plane).await?;
+        let proxy = Proxy::start(plane).await?;
         let mut controller = rig::start(plane, &proxy.kubeconfig, &api, &["--mode=replace"]).await?;
         workload::run(&api, &plain_job("unopposed")).await?;
 
         // Stock must be the one to create the pod, which it would not if ours came first.
-        proxy.spoil(|seen| seen.creates_pod().then_some(crate::proxy::Fault::Drop));
+        proxy.spoil(|seen| seen.creates_pod().then_some(Fault::Drop));
         let _stock = plane.start_stock()?;
         api.create(&plain_job("contested")).await?;
         assert_eq!(controller.wait_for_exit().await?.code(), Some(2));

@@ -9,6 +9,7 @@ use crate::controller::access::{self, Subject};
 use crate::controller::dependents::{self, Dependents, Job, is_handed_over, is_tracked};
 use crate::controller::lease::Lease;
 use crate::controller::mode;
+use crate::cores::home::{self, Status, Store};
 
 /// Before it, the stock controller ignores `managedBy` by default.
 const OLDEST_MINOR: u32 = 32;
@@ -75,6 +76,11 @@ impl Installation {
         Ok(Outcome::new(Verdict::Failed, format!("no controller has led{since}")).help(help))
     }
 
+    pub async fn check_core(&self) -> Result<Outcome, ApiError> {
+        let status = Store::new(self.cluster.clone(), &self.home).snapshot().await?.status;
+        Ok(status.as_ref().map_or_else(|| Outcome::new(Verdict::Warning, "no leader has reported on it"), judge_core))
+    }
+
     pub async fn check_dependents(&self) -> Result<Outcome, ApiError> {
         let found = Dependents::read(&self.cluster, self.namespace.as_deref()).await?;
         let jobs = found.unfinished_jobs().map(|job| (&job.object, "Job", describe(job)));
@@ -111,6 +117,22 @@ fn describe(job: &Job) -> String {
         1 => "1 live pod".into(),
         pods => format!("{pods} live pods"),
     }
+}
+
+/// The controller works on with what it has, so none of this is a failure.
+fn judge_core(status: &Status) -> Outcome {
+    let upgrade = status.upgrade.iter().filter_map(|it| Some(("the upgrade".into(), it.outcome?, &it.reason)));
+    let plugins = status.plugins.iter().map(|(name, it)| (format!("plugin {name}"), it.outcome, &it.reason));
+    let troubles = upgrade.chain(plugins).filter(|(_, outcome, _)| *outcome != home::Outcome::Active);
+    let troubles = troubles.map(|(what, outcome, reason)| format!("{what} is {}: {reason}", outcome.name()));
+    let details: Vec<_> = troubles.chain(status.age_warning()).collect();
+
+    let home::Entry { digest, source, version } = &status.active;
+    let summary = format!("{} ({}, {source})", version.as_deref().unwrap_or("unversioned"), digest.short());
+    if details.is_empty() {
+        return Outcome::new(Verdict::Ok, summary);
+    }
+    Outcome { details, ..Outcome::new(Verdict::Warning, summary) }.help("`jobwright core status` says more")
 }
 
 fn judge_version(version: &str, mode: Mode) -> Outcome {

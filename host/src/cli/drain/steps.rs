@@ -58,22 +58,12 @@ impl Step {
     }
 }
 
-/// A CronJob that was paused stays suspended.
 pub fn release(cronjob: &Value) -> Step {
-    let mut patch = json!({"metadata": {"uid": meta(cronjob, "uid")}});
-    if dependents::is_opted_in(cronjob) {
-        patch["spec"]["jobTemplate"]["spec"]["managedBy"] = Value::Null;
-    }
-    let mut what = "hand it back to the stock controllers";
-    if dependents::is_handed_over(cronjob) {
-        let is_paused = cronjob["metadata"]["annotations"][names::PAUSED] == "true";
-        patch["metadata"]["annotations"] = json!({names::SCHEDULER: null, names::PAUSED: null});
-        patch["spec"]["suspend"] = is_paused.into();
-        if is_paused {
-            what = "hand it back to the stock controllers, suspended because it is paused";
-        }
-    }
-    Step::new(Resource::CronJobs, cronjob, what, Change::MergePatch(patch))
+    let mut patch = crate::cli::release::patch(cronjob, true);
+    patch["metadata"]["uid"] = meta(cronjob, "uid").into();
+    let is_suspended = patch["spec"].get("suspend").unwrap_or(&cronjob["spec"]["suspend"]) == true;
+    let what = format!("hand it back to the stock controllers{}", if is_suspended { ", still paused" } else { "" });
+    Step::new(Resource::CronJobs, cronjob, &what, Change::MergePatch(patch))
 }
 
 /// Deletes the pods of the Jobs that a drain has ended, and lets go of all pods that will not be counted.

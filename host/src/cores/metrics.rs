@@ -52,7 +52,9 @@ impl Metrics {
 
     pub fn show_lineup(&self, lineup: &Lineup) {
         let show = |core: &WasmCore, role: &str| {
-            let version = core.provenance().version.clone().unwrap_or_default();
+            // The core's author chose it, and label values are written out as they are.
+            let mut version = core.provenance().version.clone().unwrap_or_default();
+            version.retain(|c| c.is_ascii_alphanumeric() || ".+-".contains(c));
             let labels = vec![("digest", core.digest().to_string()), ("version", version), ("role", role.into())];
             self.cores.get_or_create(&labels).set(1);
         };

@@ -1,94 +1,15 @@
 //! The loaded plugins, as the driver sees them.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jobwright_driver::{ObjectRef, Plugins};
 use jobwright_wit::{Plugin, VerdictQuery, names};
-use prometheus_client::metrics::counter::Counter;
 
-use super::{Binding, Failure, WasmPlugin};
-use crate::Problem;
-use crate::sandbox::Fault;
+use super::Bound;
 
 /// How many plugins an object may add by annotation.
 const MOST_NAMED: usize = 16;
-const QUESTIONS_KEPT: usize = 32;
-const LONGEST_QUESTION_KEPT: usize = 16 << 10;
-/// Running into a limit takes long, so the object is spared the plugin for a while. So is its namespace, after a few.
-const REST: Duration = Duration::from_secs(10);
-const OVERRUNS_IN_A_NAMESPACE: usize = 3;
-
-/// A plugin and its binding. Clones share their history.
-#[derive(Clone)]
-pub struct Bound {
-    pub name: String,
-    pub binding: Binding,
-    /// Or why it is missing.
-    pub plugin: Result<WasmPlugin, String>,
-    /// Counts the questions that got no verdict.
-    pub failures: Counter,
-    history: Arc<Mutex<History>>,
-}
-
-#[derive(Default)]
-struct History {
-    answered: VecDeque<VerdictQuery>,
-    overruns: Vec<(Instant, ObjectRef, Failure)>,
-}
-
-impl Bound {
-    pub fn new(name: String, binding: Binding, plugin: Result<WasmPlugin, String>) -> Self {
-        Self { name, binding, plugin, failures: Counter::default(), history: Arc::default() }
-    }
-
-    /// Fails unless `next` answers the questions that this one has answered lately.
-    pub fn vet_successor(&self, next: &WasmPlugin, binding: &Binding) -> Result<(), Problem> {
-        let answered = self.history().answered.clone();
-        answered.iter().try_for_each(|query| {
-            next.ask(&binding.settings, query).map(drop).map_err(|cause| {
-                Problem::new(format!("the plugin fails on a recent {} that was answered before: {cause}", query.hook))
-            })
-        })
-    }
-
-    fn ask(&self, object: &ObjectRef, query: &VerdictQuery) -> Result<String, String> {
-        let plugin = self.plugin.as_ref()?;
-        if let Some(failure) = self.history().reason_to_rest(object) {
-            return Err(failure.to_string());
-        }
-        let verdict = plugin.ask(&self.binding.settings, query);
-        self.history().note(object, query, &verdict);
-        verdict.map_err(|failure| failure.to_string())
-    }
-
-    fn history(&self) -> MutexGuard<'_, History> {
-        self.history.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl History {
-    fn reason_to_rest(&mut self, object: &ObjectRef) -> Option<&Failure> {
-        self.overruns.retain(|(at, ..)| at.elapsed() < REST);
-        let mut nearby = self.overruns.iter().filter(|(_, other, _)| other.namespace == object.namespace);
-        let overrun = nearby.clone().find(|(_, other, _)| other == object);
-        overrun.or_else(|| nearby.nth(OVERRUNS_IN_A_NAMESPACE - 1)).map(|(.., failure)| failure)
-    }
-
-    fn note(&mut self, object: &ObjectRef, query: &VerdictQuery, verdict: &Result<String, Failure>) {
-        match verdict {
-            Ok(_) if query.input.len() <= LONGEST_QUESTION_KEPT => {
-                self.answered.truncate(QUESTIONS_KEPT - 1);
-                self.answered.push_front(query.clone());
-            }
-            Err(failure @ Failure::Fault(Fault::Exhausted(_))) => {
-                self.overruns.push((Instant::now(), object.clone(), failure.clone()));
-            }
-            _ => {}
-        }
-    }
-}
 
 /// Plugins, in the order in which they are asked.
 #[derive(Clone, Default)]
@@ -141,6 +62,7 @@ mod tests {
     use jobwright_driver::Kind;
 
     use super::*;
+    use crate::plugins::Binding;
 
     fn bound_in(namespace: &str, tier: &str, named: &str) -> Vec<String> {
         let binding = |name: &str, namespaces: &str, selector: &str| {

@@ -28,6 +28,11 @@ fn a_new_project_builds_and_loads_as_it_is() -> Result<()> {
         let complaints = String::from_utf8_lossy(&built.stderr);
         ensure!(built.status.success() && !complaints.contains("warning:"), "{complaints}");
 
+        let cronjob = "{scenario: 1, for: 30m, cronJobs: {report: {schedule: '*/10 * * * *'}}}";
+        bench.scratch.write("report.yaml", cronjob)?;
+        let simulate = "simulate report.yaml --plugin needs-owner/needs-owner.wasm,label=team";
+        bench.expect(simulate, 0, &["the CronJob has no label team"]).await?;
+
         let _controller = bench.start(&[]).await?;
         bench.expect("core inspect needs-owner/needs-owner.wasm", 0, &["plugin, for interface 0.1"]).await?;
         bench.expect("core upgrade needs-owner/needs-owner.wasm", 2, &["is not a core"]).await?;

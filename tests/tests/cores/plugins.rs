@@ -1,6 +1,8 @@
 //! Policy plugins in a cluster.
 
 use anyhow::Result;
+use jobwright::cores::home::Outcome;
+use jobwright::sandbox::Digest;
 use jobwright_tests::api::{condition, meta};
 use serde_json::{Value, json};
 
@@ -122,6 +124,32 @@ fn a_missing_or_broken_plugin_holds_up_its_own_objects_visibly_and_no_others() -
         let fixed = format!("plugin load {} --name picky -l !lenient", component("circuit-breaker.wasm")?);
         bench.expect(&fixed, 0, &[]).await?;
         bench.await_run("large").await
+    })
+}
+
+#[test]
+fn a_new_version_that_fails_on_probation_gives_way_to_the_old_one() -> Result<()> {
+    run(async {
+        let bench = Bench::new("versions").await?;
+        let controller = bench.start(&[]).await?;
+        let good = component("circuit-breaker.wasm")?;
+        let digest = Digest::of(&std::fs::read(&good)?).short();
+        bench.scratch.write("picky.wasm", picky_plugin()?)?;
+        bench.expect(&format!("plugin load {good} --name picky --namespaces *"), 0, &[]).await?;
+        bench.expect("plugin load picky.wasm --namespaces *", 0, &[]).await?;
+
+        let large = json!({"annotations": {"padding": "x".repeat(30_000)}});
+        bench.due_cronjob("before", large.clone()).await?;
+        bench.await_run("before").await?;
+        await_event(&bench.home, "PluginRolledBack", "/before, it ran out of").await?;
+        bench.status_when(|status| status.plugins["picky"].outcome == Outcome::RolledBack).await?;
+
+        drop(controller);
+        let _controller = bench.start(&[]).await?;
+        bench.due_cronjob("after", large).await?;
+        bench.await_run("after").await?;
+        assert!(!bench.work.list("events").await?.iter().any(|event| event["reason"] == "PluginFailed"));
+        bench.expect("plugin list", 1, &[&digest, "rolled-back"]).await.map(drop)
     })
 }
 

@@ -125,3 +125,18 @@ fn a_controller_without_its_namespace_runs_the_embedded_core() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_controller_that_may_not_read_its_namespace_says_so_and_runs_the_embedded_core() -> Result<()> {
+    run(async {
+        let bench = Bench::new("forbidden").await?;
+        let kubeconfig = bench.plane.kubeconfig_with_role(&bench.work, "jobwright").await?;
+        let kubeconfig = format!("--kubeconfig={}", kubeconfig.display());
+        let controller = bench.start_replica(&["--leader-elect=false", &kubeconfig]).await?;
+        bench.job("alone", json!({})).await?;
+        bench.pods_of("alone", 1).await?;
+        assert_eq!(controller.output().matches("no upgrades and no plugins").count(), 1, "{}", controller.output());
+        println!("{}", controller.output());
+        Ok(())
+    })
+}

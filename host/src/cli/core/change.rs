@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::Problem;
 use crate::cores::home::{Data, Store, fingerprint};
 use crate::cores::source::Source;
+use crate::report::{self, print_data};
 use crate::sandbox::Artifact;
 use crate::terminal::stdout;
 
@@ -32,10 +33,11 @@ enum Format {
 impl DryRun {
     pub fn print(&self, manifests: &[Value]) -> anyhow::Result<()> {
         if self.output == Some(Format::Json) {
-            return super::print_json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}));
+            return print_data(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}), report::Format::Json);
         }
         for manifest in manifests {
-            write!(stdout(), "---\n{}", serde_saphyr::to_string(manifest)?)?;
+            writeln!(stdout(), "---")?;
+            print_data(manifest, report::Format::Yaml)?;
         }
         Ok(())
     }

@@ -7,12 +7,13 @@ use jobwright_driver::{Config, Mode, Resource};
 use serde_json::{Value, json};
 
 use super::place::{find_status, no_controller};
-use super::{Exit, Format, inspect, print_json};
+use super::{Exit, inspect};
 use crate::cluster::{Connection, Home};
 use crate::cores::home::{Declaration, Status, Store, Terms};
 use crate::cores::source::Source;
 use crate::cores::trial::{Difference, Trial, samples_of};
 use crate::plugins::{Bindings, Bound, WasmPlugin};
+use crate::report::{Format, print_data};
 use crate::sandbox::WasmCore;
 use crate::terminal::{BAD, BOLD, WARN, safe, stdout};
 
@@ -69,11 +70,12 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     }
 
     let (old, new, objects) = (trial.old.digest(), trial.new.digest(), samples.len());
-    if args.output == Format::Json {
+    if args.output != Format::Text {
         let faults: Vec<_> = faults.iter().map(|(object, fault)| json!({"object": object, "fault": fault})).collect();
-        print_json(&json!({
+        let report = json!({
             "version": 1, "old": old, "new": new, "objects": objects, "differences": differences, "faults": faults,
-        }))?;
+        });
+        print_data(&report, args.output)?;
     } else {
         let mut out = stdout();
         writeln!(out, "{} -> {}", old.short(), new.short())?;

@@ -6,11 +6,12 @@ use std::path::Path;
 use anyhow::Context;
 use serde_json::json;
 
-use super::{Exit, Format, print_json};
+use super::Exit;
 use crate::Problem;
 use crate::cores::oci;
 use crate::cores::source::Source;
 use crate::plugins::WasmPlugin;
+use crate::report::{Format, print_data};
 use crate::sandbox::{Artifact, Compiled, Provenance, WasmCore};
 use crate::terminal::{safe, stdout};
 
@@ -35,12 +36,13 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     let interface = interface.with_context(|| args.component.clone())?;
     let (digest, size, gzipped) = (artifact.digest(), artifact.wasm().len(), artifact.gzipped()?.len());
-    if args.output == Format::Json {
+    if args.output != Format::Text {
         let built = artifact.provenance();
-        print_json(&json!({
+        let report = json!({
             "version": 1, "kind": kind, "digest": digest, "interface": interface,
             "bytes": size, "gzippedBytes": gzipped, "built": built,
-        }))?;
+        });
+        print_data(&report, args.output)?;
         return Ok(Exit::Success);
     }
     let Provenance { version, source, rustc } = artifact.provenance().clone();

@@ -38,14 +38,3 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         Command::Inspect(args) => inspect::run(&args),
     }
 }
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
-}
-
-pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    use std::io::Write;
-    Ok(writeln!(crate::terminal::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
-}

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use super::Exit;
 use super::diff::print_differences;
 use super::place::{self, Place};
-use super::{Exit, Format, print_json};
 use crate::cores::home::{Entry, Outcome, Step, Upgrade};
 use crate::cores::source::Source;
+use crate::report::{Format, print_data};
 use crate::terminal::{BAD, GOOD, WARN, safe, stdout};
 
 #[derive(clap::Args)]
@@ -25,8 +26,8 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let status = place::status(&store).await?;
     let outcome = status.upgrade.as_ref().and_then(|upgrade| upgrade.outcome);
     let exit = if outcome.is_none_or(|outcome| outcome == Outcome::Active) { Exit::Success } else { Exit::Finding };
-    if args.output == Format::Json {
-        return print_json(&status).map(|()| exit);
+    if args.output != Format::Text {
+        return print_data(&status, args.output).map(|()| exit);
     }
     let mut out = stdout();
     let probation = if status.on_probation { ", on probation" } else { "" };
@@ -70,6 +71,7 @@ pub fn print_outcome(out: &mut impl Write, upgrade: &Upgrade) -> io::Result<()> 
         Outcome::Active => "The core is active.",
         Outcome::Unavailable => "The core is unavailable. The controller keeps trying; `core rollback` calls that off.",
         Outcome::Blocked => "The core is blocked. If these changes are meant, upgrade again with --accept-changes.",
+        Outcome::Refused if upgrade.candidate.is_none() => "Nothing changes until the ConfigMap is corrected.",
         Outcome::Refused => "The core is refused, and has written nothing. It is tried again only with --retry.",
         Outcome::RolledBack => "The core was rolled back. It is tried again only with --retry.",
     };

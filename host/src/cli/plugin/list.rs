@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Exit;
 use crate::cli::core::place::{self, Place};
-use crate::cli::core::{Format, print_json};
 use crate::cores::home::{Declaration, Outcome, PluginStatus};
+use crate::report::{Format, print_data};
 use crate::terminal::{BAD, BOLD, safe, stdout};
 
 #[derive(clap::Args)]
@@ -23,8 +23,9 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let plugins = place::status(&args.place.connect().await?).await?.plugins;
-    if args.output == Format::Json {
-        print_json(&json!({"version": 1, "plugins": plugins}))?;
+    if args.output != Format::Text {
+        let report = json!({"version": 1, "plugins": plugins});
+        print_data(&report, args.output)?;
     } else if plugins.is_empty() {
         writeln!(stdout(), "No plugin is loaded.")?;
     } else {

@@ -11,7 +11,7 @@ use crate::cli::core::place::{self, Place, await_status};
 use crate::cores::home::{Data, Declaration, Outcome, PLUGIN_PREFIX, Status, Store, Wanted};
 use crate::cores::source::Source;
 use crate::plugins::{Binding, Namespaces, Selector, WasmPlugin, check_name, parse_fallbacks, parse_setting};
-use crate::terminal::stdout;
+use crate::terminal::{aside, stdout};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -141,7 +141,7 @@ pub async fn set(SetArgs { name, settings, unset, manner }: SetArgs) -> anyhow::
 pub async fn unload(UnloadArgs { name, dry_run, place }: UnloadArgs) -> anyhow::Result<Exit> {
     let config_map = format!("{PLUGIN_PREFIX}{name}");
     if dry_run.is_set {
-        eprintln!("This would be deleted:");
+        aside("note", "this would be deleted");
         return dry_run
             .print(&[Store::manifest(place.namespace()?, &config_map, &Data::new())])
             .map(|()| Exit::Success);

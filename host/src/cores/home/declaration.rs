@@ -5,6 +5,8 @@ use crate::cores::source::Source;
 use crate::plugins::{Binding, parse_fallbacks};
 
 const KEYS: [&str; 6] = ["version", "component", "namespaces", "selector", "onFailure", "attempt"];
+/// The status holds a copy of every declaration, and must fit a ConfigMap.
+const MOST_BYTES: usize = 16 << 10;
 const SETTING: &str = "setting.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +18,9 @@ pub struct Declaration {
 impl Declaration {
     pub fn read(data: &Data) -> Result<Self, String> {
         check_version(data)?;
+        if data.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MOST_BYTES {
+            return Err(format!("its settings and binding take more than {} KiB", MOST_BYTES >> 10));
+        }
         if let Some(key) = data.keys().find(|key| !KEYS.contains(&key.as_str()) && !key.starts_with(SETTING)) {
             return Err(format!("{key:?} is none of its keys: {}, {SETTING}NAME", KEYS.join(", ")));
         }

@@ -169,7 +169,6 @@ pub struct Rejection {
 pub struct PluginStatus {
     /// The fingerprint of the latest declaration.
     pub request: String,
-    /// `Active`, `Unavailable` or `Refused`.
     pub outcome: Outcome,
     pub reason: String,
     /// What runs: the latest declaration that worked.

@@ -50,8 +50,7 @@ pub async fn start(
 
     let mut cores = Keeper::new(shared.clone(), first, embedded, file.is_some());
     cores.restore().await;
-    let mut plugins = PluginKeeper::new(shared.clone());
-    plugins.reconcile().await;
+    let plugins = PluginKeeper::start(shared.clone()).await;
     let (lineup, bindings) = (cores.lineup(), shared.plugins.borrow().clone());
     shared.metrics.show_lineup(&lineup);
     cores.announce();

@@ -2,158 +2,189 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::RETRY;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
 use super::shared::{Setback, Shared, off_thread};
+use crate::Problem;
 use crate::cores::home::{ActivePlugin, Data, Declaration, Outcome, PLUGIN_PREFIX, PluginStatus, fingerprint};
 use crate::cores::link::Order;
+use crate::cores::source::Source;
 use crate::plugins::{Bound, WasmPlugin};
+use crate::sandbox::Digest;
+
+/// Changes to other plugins wait while a registry is tried, so it is not tried often.
+const RETRY: Duration = Duration::from_secs(30);
 
 pub struct PluginKeeper {
     shared: Arc<Shared>,
-    loaded: BTreeMap<String, (Bound, PluginStatus)>,
+    slots: BTreeMap<String, Slot>,
+    /// Rung by a plugin that fails its probation.
+    alarm: Arc<Notify>,
 }
 
+struct Slot {
+    bound: Bound,
+    status: PluginStatus,
+    /// What ran before.
+    predecessor: Option<ActivePlugin>,
+}
+
+/// A declaration that works.
+type Working = (Bound, ActivePlugin);
+
 impl PluginKeeper {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, loaded: BTreeMap::new() }
+    pub async fn start(shared: Arc<Shared>) -> Self {
+        let mut keeper = Self { shared, slots: BTreeMap::new(), alarm: Arc::default() };
+        keeper.update(false).await;
+        keeper.report();
+        keeper
     }
 
     pub async fn run(mut self) {
         let mut snapshot = self.shared.snapshot.subscribe();
-        let mut retry = tokio::time::interval_at(tokio::time::Instant::now() + 2 * RETRY, 2 * RETRY);
-        retry.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        let mut is_retry = false;
+        let mut next_retry = Instant::now();
         loop {
+            let is_retry = next_retry <= Instant::now();
             if self.update(is_retry).await {
                 let plugins = self.shared.plugins.borrow().clone();
                 self.shared.link.order(|reply| Order::Bind(plugins, reply)).await;
             }
             self.report();
-            is_retry = tokio::select! {
-                _ = snapshot.changed() => false,
-                _ = retry.tick() => true,
-            };
+            if is_retry {
+                next_retry = Instant::now() + RETRY;
+            }
+            tokio::select! {
+                _ = snapshot.changed() => {}
+                () = self.alarm.notified() => {}
+                () = sleep_until(next_retry) => {}
+            }
         }
-    }
-
-    /// The first load, before the loop runs.
-    pub async fn reconcile(&mut self) {
-        self.update(false).await;
-        self.report();
     }
 
     /// Says whether anything changed.
     async fn update(&mut self, is_retry: bool) -> bool {
         let snapshot = self.shared.snapshot.borrow().clone();
-        let count = self.loaded.len();
-        self.loaded.retain(|name, _| snapshot.plugins.contains_key(name));
-        let mut has_changed = self.loaded.len() != count;
+        let count = self.slots.len();
+        self.slots.retain(|name, _| snapshot.plugins.contains_key(name));
+        let mut has_changed = self.slots.len() != count;
         for (name, data) in &snapshot.plugins {
-            let request = fingerprint(data);
             let recorded = snapshot.status.as_ref().and_then(|status| status.plugins.get(name));
-            // Only the leader has recent questions to try a plugin on, so its refusal holds for all.
-            let refusal = recorded.filter(|it| it.request == request && it.outcome == Outcome::Refused);
-            let present = self.loaded.get(name).map(|(_, status)| status);
-            let is_settled = present.filter(|status| status.request == request).is_some_and(|it| match it.outcome {
-                Outcome::Active => refusal.is_none(),
-                Outcome::Unavailable => !is_retry,
-                _ => true,
-            });
-            if is_settled {
-                continue;
-            }
-            let last = refusal.or(present).or(recorded).and_then(|status| status.active.clone());
-            let attempt = match refusal {
-                Some(refusal) => Err(Setback::refused(&refusal.reason)),
-                None => self.load(name, data, last.as_ref()).await,
-            };
-            let (bound, status) = self.settle(name, data, attempt, last).await;
-            if present != Some(&status) {
-                self.tell(name, &status);
-                self.loaded.insert(name.clone(), (bound, status));
+            let Some(slot) = self.next_slot(name, data, recorded, is_retry).await else { continue };
+            if self.slots.get(name).is_none_or(|present| present.status != slot.status) {
+                self.tell(name, &slot.status);
+                self.slots.insert(name.clone(), slot);
                 has_changed = true;
             }
         }
         if has_changed {
-            self.shared.plugins.send_replace(self.loaded.values().map(|(bound, _)| bound.clone()).collect());
+            self.shared.plugins.send_replace(self.slots.values().map(|slot| slot.bound.clone()).collect());
         }
         has_changed
     }
 
-    async fn settle(
+    /// Nothing if the plugin stays as it is. `recorded` is what the leader last said of it.
+    async fn next_slot(
         &self,
         name: &str,
         data: &Data,
-        attempt: Result<(Bound, ActivePlugin), Setback>,
-        last: Option<ActivePlugin>,
-    ) -> (Bound, PluginStatus) {
-        let (running, Setback { outcome, reason }) = match (attempt, &last) {
-            (Ok(running), _) => (Some(running), Setback::new(Outcome::Active, "")),
+        recorded: Option<&PluginStatus>,
+        is_retry: bool,
+    ) -> Option<Slot> {
+        let (request, present) = (fingerprint(data), self.slots.get(name));
+        let answered = present.filter(|slot| slot.status.request == request);
+        // Only the leader is asked real questions, so its refusal holds for all. And a start waits for no registry.
+        let precedent = recorded.filter(|it| it.request == request).filter(|it| match it.outcome {
+            Outcome::Active => false,
+            Outcome::Unavailable => present.is_none(),
+            _ => true,
+        });
+        let ousting = answered.and_then(|slot| Some((slot.bound.ousting()?, slot.predecessor.clone())));
+        let (attempt, last) = match (answered.map(|slot| slot.status.outcome), precedent, ousting) {
+            (Some(Outcome::Active), _, Some((reason, last))) => (Err(Setback::new(Outcome::RolledBack, reason)), last),
+            (None | Some(Outcome::Active | Outcome::Unavailable), Some(precedent), _) => {
+                (Err(Setback::new(precedent.outcome, &precedent.reason)), precedent.active.clone())
+            }
+            (Some(outcome), ..) if outcome != Outcome::Unavailable || !is_retry => return None,
+            _ => {
+                let last = present.map(|slot| &slot.status).or(recorded).and_then(|status| status.active.clone());
+                (self.load(name, data, last.as_ref()).await, last)
+            }
+        };
+        if let (Ok((bound, _)), Some(present)) = (&attempt, present) {
+            bound.put_on_probation(&present.bound, self.alarm.clone());
+        }
+
+        let (working, Setback { outcome, reason }) = match (attempt, &last) {
+            (Ok(working), _) => (Some(working), Setback::new(Outcome::Active, "")),
             (Err(setback), Some(last)) => (self.load(name, &last.declaration, Some(last)).await.ok(), setback),
             (Err(setback), None) => (None, setback),
         };
-        let (mut bound, active) = running.map(|(bound, active)| (bound, Some(active))).unwrap_or_else(|| {
+        let (bound, active) = working.unzip();
+        let mut bound = bound.unwrap_or_else(|| {
             let binding = Declaration::read_binding(data).unwrap_or_default();
-            (Bound::new(name.into(), binding, Err(format!("it is not loaded: {reason}"))), None)
+            Bound::new(name.into(), binding, Err(format!("it is not loaded: {reason}")))
         });
         bound.failures = self.shared.metrics.plugin_failures(name);
-        (bound, PluginStatus { request: fingerprint(data), outcome, reason, active })
+        Some(Slot { bound, status: PluginStatus { request, outcome, reason, active }, predecessor: last })
     }
 
-    /// `last` spares the registry, if it came from the same source.
-    async fn load(
-        &self,
-        name: &str,
-        data: &Data,
-        last: Option<&ActivePlugin>,
-    ) -> Result<(Bound, ActivePlugin), Setback> {
-        let present = self.loaded.get(name).and_then(|(bound, status)| Some((bound.clone(), status.active.clone()?)));
+    async fn load(&self, name: &str, data: &Data, last: Option<&ActivePlugin>) -> Result<Working, Setback> {
+        let present = self.slots.get(name).and_then(|slot| Some((slot.bound.clone(), slot.status.active.clone()?)));
         if let Some(present) = present.clone().filter(|(_, active)| active.declaration == *data) {
             return Ok(present);
         }
         let Declaration { component, binding } = Declaration::read(data).map_err(Setback::refused)?;
         let known = last.filter(|last| last.declaration.get("component") == data.get("component"));
-        let compiled = present.as_ref().and_then(|(bound, _)| bound.plugin.clone().ok());
-        let plugin = match compiled.filter(|plugin| known.is_some_and(|known| known.digest == *plugin.digest())) {
-            Some(plugin) => plugin,
-            None => {
-                let stored = match known {
-                    Some(known) => self.shared.store.component(&known.digest).await.ok(),
-                    None => None,
-                };
-                let artifact = match stored {
-                    Some(artifact) => artifact,
-                    None => self.shared.fetch(&component).await.map_err(Setback::unavailable)?,
-                };
-                off_thread(move || WasmPlugin::compile(&artifact)).await?
-            }
-        };
-        let (name, declaration) = (name.to_owned(), data.clone());
+        let plugin = self.compile(name, &component, known.map(|known| &known.digest)).await?;
+        // Whatever the questions, what ran before is better than nothing.
+        let rival = present.filter(|_| last.is_none_or(|last| last.declaration != *data));
+        let (name, active) =
+            (name.to_owned(), ActivePlugin { digest: plugin.digest().clone(), declaration: data.clone() });
         off_thread(move || {
             plugin.probe(&binding.settings)?;
-            present.iter().try_for_each(|(present, _)| present.vet_successor(&plugin, &binding))?;
-            let active = ActivePlugin { digest: plugin.digest().clone(), declaration };
-            Ok::<_, crate::Problem>((Bound::new(name, binding, Ok(plugin)), active))
+            let bound = Bound::new(name, binding, Ok(plugin));
+            rival.iter().try_for_each(|(rival, _)| bound.vet_against(rival))?;
+            Ok::<_, Problem>((bound, active))
         })
         .await
     }
 
+    /// `known` is what the source gave before, which spares the registry.
+    async fn compile(&self, name: &str, source: &Source, known: Option<&Digest>) -> Result<WasmPlugin, Setback> {
+        let present = self.slots.get(name).and_then(|slot| slot.bound.plugin());
+        if let Some(plugin) = present.filter(|plugin| Some(plugin.digest()) == known) {
+            return Ok(plugin.clone());
+        }
+        let stored = match known {
+            Some(digest) => self.shared.store.component(digest).await.ok(),
+            None => None,
+        };
+        let artifact = match stored {
+            Some(artifact) => artifact,
+            None => self.shared.fetch(source).await.map_err(Setback::unavailable)?,
+        };
+        off_thread(move || WasmPlugin::compile(&artifact)).await
+    }
+
     fn report(&self) {
-        let plugins = self.loaded.iter().map(|(name, (_, status))| (name.clone(), status.clone())).collect();
+        let plugins = self.slots.iter().map(|(name, slot)| (name.clone(), slot.status.clone())).collect();
         self.shared.edit(|status| status.plugins = plugins);
     }
 
-    fn tell(&self, name: &str, status: &PluginStatus) {
-        let running = status.active.as_ref().map_or("nothing".into(), |active| active.digest.short());
-        let (event, news) = match status.outcome {
+    fn tell(&self, name: &str, PluginStatus { outcome, reason, active, .. }: &PluginStatus) {
+        let running = active.as_ref().map_or("nothing".into(), |active| active.digest.short());
+        let (event, news) = match outcome {
             Outcome::Active => ("PluginLoaded", format!("is loaded: {running}")),
-            Outcome::Unavailable => {
-                ("PluginUnavailable", format!("is unavailable, and {running} runs: {}", status.reason))
+            Outcome::Unavailable => ("PluginUnavailable", format!("is unavailable, and {running} runs: {reason}")),
+            Outcome::RolledBack => ("PluginRolledBack", format!("was rolled back to {running}: {reason}")),
+            Outcome::Refused | Outcome::Blocked => {
+                ("PluginRefused", format!("is refused, and {running} runs: {reason}"))
             }
-            _ => ("PluginRefused", format!("is refused, and {running} runs: {}", status.reason)),
         };
-        let warning = status.outcome != Outcome::Active;
+        let warning = *outcome != Outcome::Active;
         self.shared.tell(&format!("{PLUGIN_PREFIX}{name}"), warning, event, format!("Plugin {name} {news}"));
     }
 }

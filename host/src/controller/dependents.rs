@@ -14,7 +14,7 @@ pub struct Dependents {
     /// Those that name Jobwright in `managedBy`, finished or not.
     pub jobs: Vec<Job>,
     /// Its pods that still bear the finalizer, and have no Job.
-    pub orphans: Vec<Value>,
+    orphans: Vec<Value>,
 }
 
 pub struct Job {
@@ -55,13 +55,24 @@ impl Dependents {
     }
 
     pub fn unfinished_jobs(&self) -> impl Iterator<Item = &Job> {
-        self.jobs.iter().filter(|job| job.ending().is_none())
+        self.jobs.iter().filter(|job| !job.is_over())
+    }
+
+    /// The pods that bear the finalizer, and will never be counted.
+    pub fn stuck_pods(&self) -> impl Iterator<Item = &Value> {
+        let left = self.jobs.iter().filter(|job| job.is_over()).flat_map(|job| &job.pods);
+        left.filter(|pod| is_tracked(pod)).chain(&self.orphans)
     }
 }
 
 impl Job {
     pub fn ending(&self) -> Option<&Value> {
         ending(&self.object["status"])
+    }
+
+    /// A Job that is deleted in the foreground stays for as long as its pods do.
+    pub fn is_over(&self) -> bool {
+        self.ending().is_some() || !meta(&self.object, "deletionTimestamp").is_empty()
     }
 
     /// Those that have not ended, even if they are being deleted.
@@ -82,7 +93,7 @@ pub fn is_handed_over(cronjob: &Value) -> bool {
     cronjob["metadata"]["annotations"][names::SCHEDULER] == names::SCHEDULER_JOBWRIGHT
 }
 
-pub fn is_tracked(pod: &Value) -> bool {
+fn is_tracked(pod: &Value) -> bool {
     items(&pod["metadata"]["finalizers"]).any(|finalizer| finalizer == names::TRACKING_FINALIZER)
 }
 

@@ -138,6 +138,7 @@ impl<'a> Term<'a> {
     }
 
     fn handle_change(&mut self, resource: Resource, change: &Change) {
+        self.controller.metrics.handle_watch(resource, change.as_event());
         self.driver.handle_watch(now(), resource, change.as_event());
     }
 

@@ -37,7 +37,7 @@ fn with_the_controller_dead_everything_is_handed_back_and_running_work_is_spared
         let (backup, mut paused) = (api.create(&cronjob("backup", "0 0 1 1 *")).await?, cronjob("paused", "0 0 1 1 *"));
         paused["metadata"]["annotations"][names::PAUSED] = "true".into();
         api.create(&paused).await?;
-        for name in ["succeeds", "fails", "runs", "deleted"] {
+        for name in ["succeeds", "fails", "runs", "deleted", "deleting"] {
             api.create(&job(name, 1, 1)).await?;
             api.wait_for("jobs", name, |job| job["status"]["active"] == 1).await?;
         }
@@ -52,6 +52,7 @@ fn with_the_controller_dead_everything_is_handed_back_and_running_work_is_spared
         end_pods(&api, "Succeeded", |pod| is_of(pod, "succeeds")).await?;
         end_pods(&api, "Failed", |pod| is_of(pod, "fails")).await?;
         api.delete("jobs", "deleted").await?;
+        api.delete_with("jobs", "deleting", &json!({"propagationPolicy": "Foreground"})).await?;
         let mut blocker = job("backup-1", 1, 1);
         blocker["metadata"]["ownerReferences"] = json!([
             {"apiVersion": "batch/v1", "kind": "CronJob", "name": "backup", "uid": meta(&backup, "uid"), "controller": true},
@@ -63,7 +64,7 @@ fn with_the_controller_dead_everything_is_handed_back_and_running_work_is_spared
         foreign["spec"]["managedBy"] = "example.com/other".into();
         let foreign = api.create(&foreign).await?;
         let report = doctor_says(1, "no controller has led since").await?;
-        assert_says(&report, &["no leader attends to 8 of these 8", "/queued: not started", "jobwright drain"]);
+        assert_says(&report, &["no leader attends to 9 of these 9", "/queued: not started", "jobwright drain"]);
 
         let before = everything(&api).await?;
         let preview = expect(1, tool("drain")?.arg("--dry-run"))?;

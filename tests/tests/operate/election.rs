@@ -115,7 +115,7 @@ fn every_pod_is_counted_once_while_leaders_freeze_die_and_retire() -> Result<()>
 fn a_leader_that_cannot_renew_stops_and_starts_afresh_and_sigterm_waits_for_its_writes() -> Result<()> {
     shared(async |plane| {
         let api = plane.namespace("renewal").await?;
-        let Replica { mut process, proxy, .. } = Replica::start(plane, &api, "only", "6s").await?;
+        let Replica { mut process, proxy, .. } = Replica::start(plane, &api, "only", "12s").await?;
         process.wait_for_output(READY).await?;
 
         let terms = process.output().matches(READY).count();

@@ -6,9 +6,7 @@ use anyhow::{Context, Result};
 use http::Method;
 use jobwright_tests::{
     api::{Api, meta},
-    control_plane::ControlPlane,
-    credentials::ADMIN,
-    process::{Process, Scratch, Signal},
+    process::{Process, Signal},
     programs::{self, checkout},
     wait::eventually,
 };
@@ -17,34 +15,13 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{self, READY, alone, assert_says, expect, outcome},
+    terminal::Terminal,
     workload::{self, cronjob, job, plain_job},
 };
 
 const HOME: &str = "jobwright";
 
-/// An administrator at a terminal in the checkout.
-struct Terminal<'a> {
-    plane: &'a ControlPlane,
-    home: Scratch,
-}
-
 impl Terminal<'_> {
-    fn command(&self, line: &str) -> Result<Command> {
-        let mut words = line.split_whitespace();
-        let mut command = match words.next().unwrap_or_default() {
-            "jobwright" => programs::jobwright()?,
-            "kubectl" => Command::new(programs::kubernetes("kubectl")?),
-            program => Command::new(program),
-        };
-        command.args(words).current_dir(checkout()).env("HOME", self.home.path()).env("NO_PROXY", "127.0.0.1");
-        command.env("KUBECONFIG", self.plane.kubeconfig(ADMIN)?);
-        Ok(command)
-    }
-
-    fn run(&self, line: &str) -> Result<String> {
-        expect(0, &mut self.command(line)?)
-    }
-
     /// Waits until the server's authorizer has caught up with the roles.
     async fn wait_until_it_may(&self, answer: bool, what: &str) -> Result<()> {
         let question = format!("kubectl auth can-i {what} --as system:serviceaccount:{HOME}:jobwright");
@@ -108,7 +85,7 @@ async fn run_cronjob(api: &Api, cronjob: &Value) -> Result<()> {
 #[test]
 fn each_installation_may_do_its_work_and_no_more() -> Result<()> {
     alone(async |plane| {
-        let (terminal, api) = (Terminal { plane, home: Scratch::new()? }, plane.namespace("installed").await?);
+        let (terminal, api) = (Terminal::new(plane)?, plane.namespace("installed").await?);
         // Other tests leave Jobs behind that no controller would attend to in observe mode.
         terminal.run("jobwright drain --end-running")?;
 

@@ -6,6 +6,8 @@ mod faults;
 mod install;
 mod monitoring;
 mod proxy;
+mod reapply;
 mod rig;
 mod startup;
+mod terminal;
 mod workload;

@@ -57,6 +57,9 @@ fn the_metrics_count_what_happened_and_the_log_is_json() -> Result<()> {
         )
         .await?;
 
+        let mut foreign = job("foreign", 1, 1);
+        foreign["spec"]["managedBy"] = "example.com/other".into();
+        api.create(&foreign).await?;
         let mut refused = job("refused", 1, 1);
         refused["spec"]["template"]["spec"]["priorityClassName"] = "missing".into();
         api.create(&refused).await?;
@@ -72,6 +75,9 @@ fn the_metrics_count_what_happened_and_the_log_is_json() -> Result<()> {
             r#"job_controller_job_finished_indexes_total{backoffLimit="global",status="succeeded"} 3"#,
             r#"job_controller_job_pods_creation_total{reason="new",status="succeeded"} 4"#,
             r#"job_controller_job_syncs_total{completion_mode="Indexed",result="success",action="pods_created"}"#,
+            r#"job_controller_terminated_pods_tracking_finalizer_total{event="add"} 4"#,
+            r#"job_controller_terminated_pods_tracking_finalizer_total{event="delete"} 4"#,
+            r#"job_controller_jobs_by_external_controller_total{controller_name="example.com/other"} 1"#,
             "cronjob_controller_job_creation_skew_duration_seconds_count 1",
             "ttl_after_finished_controller_job_deletion_duration_seconds_count 1",
             r#"job_name="refused",reason="PodCreationRefused"} 1"#,

@@ -9,13 +9,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+pub use jobwright_tests::control_plane::READY;
 use jobwright_tests::{api::Api, control_plane::ControlPlane, process::Process, programs, wait::eventually};
 use tokio::{
     runtime::Runtime,
     sync::{OnceCell, RwLock},
 };
-
-pub const READY: &str = "Watching Jobs and CronJobs";
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("threads"));
 static PLANE: OnceCell<ControlPlane> = OnceCell::const_new();

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Outcome, Verdict};
 use crate::cluster::{ApiError, Cluster};
 use crate::controller::access::{self, Subject};
-use crate::controller::dependents::{self, Dependents, Job, is_handed_over, is_tracked};
+use crate::controller::dependents::{self, Dependents, Job, is_handed_over};
 use crate::controller::lease::Lease;
 use crate::controller::mode;
 use crate::cores::home::{self, Status, Store};
@@ -86,9 +86,7 @@ impl Installation {
         let jobs = found.unfinished_jobs().map(|job| (&job.object, "Job", describe(job)));
         let cronjobs = found.cronjobs.iter().filter(|cronjob| is_handed_over(cronjob));
         let cronjobs = cronjobs.map(|cronjob| (cronjob, "CronJob", "its scheduling is handed over".to_owned()));
-        let finished = found.jobs.iter().filter(|job| job.ending().is_some()).flat_map(|job| &job.pods);
-        let pods = finished.chain(&found.orphans).filter(|pod| is_tracked(pod));
-        let pods = pods.map(|pod| (pod, "Pod", "it still has the finalizer".to_owned()));
+        let pods = found.stuck_pods().map(|pod| (pod, "Pod", "it still has the finalizer".to_owned()));
         let waiting: Vec<_> = jobs.chain(cronjobs).chain(pods).collect();
 
         // If the Lease cannot be read, that check has said so.

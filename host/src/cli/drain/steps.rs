@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::finish::REASON;
 use crate::cluster::{ApiError, Cluster, Payload};
-use crate::controller::dependents::{self, Dependents, is_tracked, meta};
+use crate::controller::dependents::{self, Dependents, meta};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -73,8 +73,7 @@ pub fn sweep(found: &Dependents) -> Vec<Step> {
     let deletions = doomed.map(|pod| {
         Step::new(Resource::Pods, pod, "delete it", Change::Delete(json!({"preconditions": {"uid": meta(pod, "uid")}})))
     });
-    let finished = found.jobs.iter().filter(|job| job.ending().is_some()).flat_map(|job| &job.pods);
-    let releases = finished.chain(&found.orphans).filter(|pod| is_tracked(pod)).map(|pod| {
+    let releases = found.stuck_pods().map(|pod| {
         let metadata =
             json!({"uid": meta(pod, "uid"), "$deleteFromPrimitiveList/finalizers": [names::TRACKING_FINALIZER]});
         Step::new(Resource::Pods, pod, "remove the finalizer", Change::StrategicPatch(json!({"metadata": metadata})))

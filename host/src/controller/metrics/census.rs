@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::job::Job;
-use super::{Labels, add, word};
+use super::{Labels, add, label};
 
 /// A copy of what the gauges need, cheap for the loop to make.
 pub struct Census {
@@ -82,7 +82,7 @@ impl Census {
             if let Some(stall) = status.condition(names::STALLED).filter(|_| status.ending().is_none()) {
                 // Prometheus keeps `job` for itself.
                 let [namespace, name] = labels(object, "job_name");
-                stalled.get_or_create(&[namespace, name, ("reason", word(&stall.reason))]).set(1);
+                stalled.get_or_create(&[namespace, name, ("reason", label(&stall.reason))]).set(1);
             }
         }
     }

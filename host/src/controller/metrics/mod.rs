@@ -2,13 +2,14 @@
 
 mod census;
 mod job;
+mod sightings;
 mod stock;
 
 use std::borrow::Cow;
 
 pub use census::Census;
 use http::Method;
-use jobwright_driver::{Call, Core, CoreError, Instant, Mode, Notice, ObjectRef, Reply};
+use jobwright_driver::{Call, Core, CoreError, Instant, Mode, Notice, ObjectRef, Reply, Resource, WatchEvent};
 use jobwright_wit::{Decision, ExplainInput};
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
@@ -16,6 +17,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::{Metric, Registry};
 
+use self::sightings::Sightings;
 use self::stock::Stock;
 use super::mode;
 
@@ -24,6 +26,7 @@ type Counters<const N: usize> = Family<Labels<N>, Counter>;
 
 pub struct Metrics {
     stock: Stock,
+    sightings: Option<Sightings>,
     requests: Requests,
     planning_failures: Counters<1>,
 }
@@ -41,6 +44,7 @@ impl Metrics {
         }
         Self {
             stock: Stock::register(registry),
+            sightings: (mode == Mode::Replace).then(|| Sightings::register(registry)),
             requests: Requests(add(registry, "rest_client_requests", "Requests, watches aside", Family::default())),
             planning_failures,
         }
@@ -53,6 +57,12 @@ impl Metrics {
 
     pub fn requests(&self) -> Requests {
         self.requests.clone()
+    }
+
+    pub fn handle_watch(&mut self, resource: Resource, event: WatchEvent<'_>) {
+        if let Some(sightings) = &mut self.sightings {
+            sightings.handle_watch(resource, event);
+        }
     }
 
     pub fn handle_notice(&mut self, now: Instant, notice: &Notice) {
@@ -116,7 +126,17 @@ fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metri
     metric
 }
 
-/// A reason as a label's value. The encoder escapes nothing, and a reason can be any text.
-fn word(reason: &str) -> Cow<'static, str> {
-    reason.chars().filter(char::is_ascii_alphanumeric).take(64).collect::<String>().into()
+/// Users' text as a label's value. The encoder escapes nothing.
+fn label(text: &str) -> Cow<'static, str> {
+    text.chars().filter(|&c| c.is_ascii_alphanumeric() || "./-_".contains(c)).take(64).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_cannot_start_a_series_of_its_own() {
+        assert_eq!(label("kueue.x-k8s.io/a\"} 1\nb\\"), "kueue.x-k8s.io/a1b");
+    }
 }

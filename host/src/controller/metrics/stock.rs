@@ -14,7 +14,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use super::job::{Job, Status};
-use super::{Counters, Labels, add, word};
+use super::{Counters, Labels, add, label};
 
 /// An object that is deleted in mid-plan is not planned again, so what it leaves is swept out by age.
 const SWEEP_INTERVAL: Instant = 30 * 60_000;
@@ -165,7 +165,7 @@ impl Stock {
         }
         if let Some(ending) = new.ending().filter(|_| old.ending().is_none()) {
             let result = if ending.r#type == "Complete" { "succeeded" } else { "failed" };
-            let labels = [mode(), ("reason", word(&ending.reason)), ("result", result.into())];
+            let labels = [mode(), ("reason", label(&ending.reason)), ("result", result.into())];
             counts.push((self.jobs_finished.get_or_create_owned(&labels), 1));
         }
         counts

@@ -1,1 +1,76 @@
 //! The simulator as a component, for the browser playground.
+//!
+//! It plays a scenario exactly as `jobwright simulate` does, keeps every version of every object, and turns them
+//! into what the page shows. The page's own code only draws.
+
+pub mod bindings;
+mod chart;
+mod dump;
+mod explain;
+mod kubectl;
+mod loaded;
+mod plans;
+mod recording;
+mod run;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use jobwright_scenario::Error;
+use jobwright_wit::Instant;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::run::{Run, Setup};
+
+thread_local! {
+    /// The latest run on each side of a comparison.
+    static RUNS: RefCell<BTreeMap<u8, Run>> = RefCell::default();
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Request {
+    /// Plays a scenario, or explains a dump.
+    Open { side: u8, text: String, setup: Setup },
+    /// Looks at one moment of a run.
+    Inspect { side: u8, at: Instant },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Answer {
+    Run(Box<run::Outcome>),
+    Dump(dump::Dump),
+    Moment(run::Moment),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Reply {
+    Ok(Answer),
+    Error(Error),
+}
+
+fn answer(request: &str) -> String {
+    let request = serde_json::from_str(request).map_err(|error| Error::new(format!("bad request: {error}")));
+    let reply = request.and_then(serve).map_or_else(Reply::Error, Reply::Ok);
+    serde_json::to_string(&reply).unwrap_or_else(|error| json!({ "error": Error::new(error.to_string()) }).to_string())
+}
+
+fn serve(request: Request) -> Result<Answer, Error> {
+    match request {
+        Request::Open { side, text, setup } => {
+            let source = jobwright_scenario::Source::decode("scenario.yaml", text.as_bytes())?;
+            if let Some(dump) = dump::explain(&source, &setup.core)? {
+                return Ok(Answer::Dump(dump));
+            }
+            let (run, outcome) = Run::play(source, &setup)?;
+            RUNS.with_borrow_mut(|runs| runs.insert(side, run));
+            Ok(Answer::Run(Box::new(outcome)))
+        }
+        Request::Inspect { side, at } => RUNS.with_borrow(|runs| {
+            runs.get(&side).ok_or_else(|| Error::new("nothing has been run"))?.moment(at).map(Answer::Moment)
+        }),
+    }
+}

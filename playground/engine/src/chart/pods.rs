@@ -1,0 +1,73 @@
+//! The bars of a Job's pods, with the waits between them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jobwright_scenario::json::{items, text};
+use jobwright_sim::server::Object;
+use jobwright_wit::{Instant, names};
+
+use super::{Bar, Sign, Span, State, jobs};
+use crate::kubectl::pod_status;
+use crate::recording::Life;
+
+/// Each with its completion index.
+pub fn bars(job: &Life, pods: &[&Life], end: Instant) -> Vec<(Option<usize>, Bar)> {
+    let index = |pod: &Life| text(&pod.first.metadata()["annotations"][names::COMPLETION_INDEX]).parse().ok();
+    let mut bars: Vec<(Option<usize>, Bar)> = pods.iter().map(|pod| (index(pod), bar(pod, end))).collect();
+    let mut births: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for (position, (index, bar)) in bars.iter().enumerate() {
+        births.entry(*index).or_default().insert((bar.from, position));
+    }
+    let job = jobs::bar(job, end);
+    let is_parallel = bars.windows(2).any(|pair| pair[1].1.from < pair[0].1.to);
+    for (position, (index, bar)) in bars.iter_mut().enumerate() {
+        if !bar.marks.iter().any(|mark| mark.at == bar.to && matches!(mark.sign, Sign::Failed | Sign::Gone)) {
+            continue;
+        }
+        let births = births.entry(*index).or_default();
+        let successor = births.range((bar.to, position + 1)..).next().copied();
+        births.retain(|birth| Some(*birth) != successor);
+        // With no successor, only a Job that has nothing else to do is known to be waiting for one.
+        let until = successor.map(|(born, _)| born).or((index.is_none() && !is_parallel).then_some(job.to));
+        let running = job.spans.iter().find(|span| span.to > bar.to).filter(|span| span.state == State::Running);
+        if let Some(to) = until.zip(running).map(|(until, span)| until.min(span.to)).filter(|to| *to > bar.to) {
+            bar.spans.push(Span { from: bar.to, to, state: State::Retry, text: "waiting for its replacement".into() });
+            bar.to = to;
+        }
+    }
+    bars
+}
+
+fn bar(pod: &Life, end: Instant) -> Bar {
+    let mut bar = Bar::trace(pod, end, state);
+    let last = pod.last();
+    match (text(&last.status()["phase"]), pod.removed) {
+        ("Succeeded", _) => bar.mark(bar.to, Sign::Succeeded, "succeeded"),
+        ("Failed", removed) => {
+            bar.mark(bar.to, Sign::Failed, format!("failed: {}", pod_status(last)));
+            if let Some(removed) = removed.filter(|removed| *removed > bar.to) {
+                bar.mark(removed, Sign::Gone, "gone, with its logs");
+            }
+        }
+        (_, Some(removed)) => bar.mark(removed, Sign::Gone, "gone before it ended"),
+        (_, None) => {}
+    }
+    bar
+}
+
+fn state(pod: &Object) -> Option<(State, String)> {
+    if pod.is_terminal() {
+        return None;
+    }
+    let status = pod_status(pod);
+    let containers = ["initContainerStatuses", "containerStatuses"].map(|list| items(&pod.status()[list]));
+    let is_held_up = containers.into_iter().flatten().any(|it| !it["state"]["waiting"]["message"].is_null());
+    let state = match text(&pod.status()["phase"]) {
+        _ if pod.is_deleting() => State::Ending,
+        _ if status.ends_with("CrashLoopBackOff") => State::Retry,
+        _ if is_held_up => State::Blocked,
+        "Running" => State::Running,
+        _ => State::Pending,
+    };
+    Some((state, status))
+}

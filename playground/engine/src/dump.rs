@@ -1,0 +1,41 @@
+//! Explaining what `kubectl get -o yaml` printed.
+
+use jobwright_scenario::json::meta;
+use jobwright_scenario::{Error, Source};
+use jobwright_wit::Entry;
+use jobwright_wit::report::{Query, Viewpoint};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::explain::{Account, Evidence, accounts};
+use crate::loaded::PageCore;
+
+/// A file cannot say whether there were none of these, or none were saved.
+const EXPECTED: [&str; 4] = ["Job", "Pod", "Event", "Node"];
+
+#[derive(Serialize)]
+pub struct Dump {
+    attention: Value,
+    accounts: Vec<Account>,
+}
+
+/// Nothing if the source is to be simulated: it has a scenario, or nothing in it has been in a cluster.
+pub fn explain(source: &Source, core: &str) -> Result<Option<Dump>, Error> {
+    let objects = source.objects()?;
+    let has_scenario = objects.iter().any(|object| object.get("scenario").is_some());
+    if has_scenario || objects.iter().all(|object| meta(object, "creationTimestamp").is_empty()) {
+        return Ok(None);
+    }
+    let objects: Vec<_> = objects.iter().collect();
+    let absent = EXPECTED.iter().filter(|kind| objects.iter().all(|object| object["kind"] != **kind));
+    let viewpoint = Viewpoint { saved: true, ..Viewpoint::default() };
+    let evidence = Evidence {
+        objects: objects.iter().map(ToString::to_string).collect(),
+        unseen: absent.map(|kind| Entry::new(format!("{}s", kind.to_lowercase()), "none were saved")).collect(),
+        now: 0,
+        viewpoint: viewpoint.clone(),
+    };
+    let mut core = PageCore::named(core)?;
+    let attention = evidence.ask(&mut core, Query::Attention(viewpoint)).map_err(Error::new)?;
+    Ok(Some(Dump { attention, accounts: accounts(&mut core, &objects, &evidence) }))
+}

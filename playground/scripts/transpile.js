@@ -1,0 +1,35 @@
+// Transpiles the components that `cargo xtask playground` has built into target/playground/transpiled.
+
+import { $init, generate } from "@bytecodealliance/jco-transpile/component";
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { JCO_OPTIONS } from "../src/engine/jco-options.js";
+
+const root = join(import.meta.dirname, "../..");
+const output = join(root, "target/playground/transpiled");
+const others = join(root, "target/components");
+
+const components = new Map([
+  ["engine", readFileSync(join(root, "target/playground/engine.wasm"))],
+  ["embedded", gunzipSync(readFileSync(join(root, "host/core.wasm.gz")))],
+]);
+for (const file of readdirSync(others).filter((file) => file.endsWith(".wasm"))) {
+  components.set(basename(file, ".wasm"), readFileSync(join(others, file)));
+}
+
+await $init;
+rmSync(output, { recursive: true, force: true });
+const catalog = [];
+for (const [name, bytes] of components) {
+  const { files, exports } = generate(bytes, JCO_OPTIONS);
+  for (const [file, content] of files) {
+    mkdirSync(dirname(join(output, name, file)), { recursive: true });
+    writeFileSync(join(output, name, file), content);
+  }
+  const digest = `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+  const role = exports.some(([name]) => name.startsWith("jobwright:core/")) ? "core" : "plugin";
+  if (name !== "engine") catalog.push({ name, role, digest });
+}
+writeFileSync(join(output, "catalog.json"), JSON.stringify(catalog));

@@ -1,0 +1,121 @@
+// What the engine answers. The Rust types of the same names, in engine/ and in wit/src/report.rs, define these.
+
+/** Milliseconds since the Unix epoch. */
+export type Instant = number;
+
+export interface Fault {
+  message: string;
+  help?: string | null;
+  place?: { line: number | null } | null;
+}
+
+export interface Happening {
+  time: string;
+  object: string;
+  what: string;
+  tone: "plain" | "good" | "warning" | "bad" | "action";
+  text: string;
+}
+
+export interface Report {
+  about: string;
+  start: string;
+  end: string;
+  timeline: Happening[];
+  tally: { jobs: number; succeeded: number; failed: number; pods: number };
+  failure: Fault | null;
+  ignored: string[];
+}
+
+export type State = "pending" | "running" | "blocked" | "ending" | "suspended" | "retry";
+export type Sign = "slot" | "lost" | "succeeded" | "failed" | "deadline" | "gone";
+
+export interface Bar {
+  name: string;
+  row: number;
+  from: Instant;
+  to: Instant;
+  spans: { from: Instant; to: Instant; state: State; text: string }[];
+  marks: { at: Instant; sign: Sign; text: string }[];
+}
+
+export interface Lane {
+  workload: string;
+  label: string;
+  rows: number;
+  bars: Bar[];
+}
+
+export interface Outcome {
+  report: Report;
+  lanes: Lane[];
+  steps: [position: number, acted: Instant][];
+}
+
+export type Action = "delete" | "evict" | "loseNode" | "removeNode" | "suspend" | "resume" | "trigger";
+
+export interface Table {
+  resource: string;
+  columns: string[];
+  rows: { cells: string[]; target: string; actions: Action[] }[];
+  omitted: number;
+}
+
+export interface Decisions {
+  at: Instant;
+  plans: {
+    object: string;
+    stages: { action: string; text: string; status: string | null }[][];
+    wake: Instant | null;
+    error: string | null;
+  }[];
+  omitted: number;
+}
+
+export interface Finding {
+  code: string;
+  severity: "problem" | "warning" | "note";
+  certainty: "proven" | "likely";
+  summary: string;
+  evidence: string[];
+  fixes: { text: string; command: string | null }[];
+}
+
+interface Time {
+  text: string;
+  relative: string;
+}
+
+export interface Account {
+  object: string;
+  explanation: {
+    state: string;
+    verdict: string;
+    findings: Finding[];
+    facts: { label: string; value: string }[];
+    next: Time[];
+    unseen: string[];
+  } | null;
+  refusal: string | null;
+  schedule: { words: string; timeZone: string; next: Time[]; warnings: Fault[] } | null;
+}
+
+export interface Moment {
+  at: Instant;
+  tables: Table[];
+  decisions: Decisions | null;
+  accounts: Account[];
+  core: string;
+  controllerRuns: boolean;
+}
+
+export interface Dump {
+  attention: {
+    verdict: string;
+    now: Time;
+    items: { subject: { namespace: string; kind: string; name: string }; verdict: string }[];
+  };
+  accounts: Account[];
+}
+
+export type Answer = { run: Outcome } | { dump: Dump } | { moment: Moment };

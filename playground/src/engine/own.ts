@@ -1,0 +1,51 @@
+// Taking in a user's own core or plugin.
+
+import type { Transpiled } from "@bytecodealliance/jco-transpile/component";
+import catalog from "@transpiled/catalog.json";
+import { readBounded } from "../streams";
+import { componentName, type OwnComponent } from "./protocol";
+
+const MAX_SIZE = 32 << 20;
+const TRANSPILE_SECONDS = 120;
+const GZIP = [0x1f, 0x8b];
+const WASM = [0x00, 0x61, 0x73, 0x6d];
+const COMPONENT = [...WASM, 0x0d, 0x00, 0x01, 0x00];
+
+export async function takeComponent(file: File): Promise<OwnComponent> {
+  const startsWith = (bytes: Uint8Array, magic: number[]) => magic.every((byte, at) => bytes[at] === byte);
+  let bytes = await readBounded(file.stream(), MAX_SIZE);
+  if (startsWith(bytes, GZIP)) {
+    bytes = await readBounded(file.stream().pipeThrough(new DecompressionStream("gzip")), MAX_SIZE);
+  }
+  if (!startsWith(bytes, WASM)) throw new Error("this is not WebAssembly");
+  if (!startsWith(bytes, COMPONENT)) throw new Error("this is a plain module; wrap it with wasm-tools component new");
+
+  const { files, imports, exports } = await transpile(bytes);
+  if (imports.length > 0)
+    throw new Error(`a core or plugin may import nothing, and this imports ${imports.join(", ")}`);
+  const has = (prefix: string) => exports.some(([name]) => name.startsWith(prefix));
+  const role = has("jobwright:core/decide@0.1.") ? "core" : has("jobwright:policy/hooks@0.1.") ? "plugin" : undefined;
+  if (!role) throw new Error("it exports neither jobwright:core/decide@0.1 nor jobwright:policy/hooks@0.1");
+
+  const stem = componentName(file.name);
+  const name = catalog.some((builtIn) => builtIn.name === stem) ? `my-${stem}` : stem;
+  return { name, role, digest: await digest(bytes), files: files as OwnComponent["files"] };
+}
+
+async function digest(bytes: Uint8Array<ArrayBuffer>) {
+  if (!isSecureContext) return "no digest without HTTPS";
+  const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  return `sha256:${Array.from(hash, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+function transpile(bytes: Uint8Array): Promise<Transpiled> {
+  const worker = new Worker(new URL("./transpiler.ts", import.meta.url), { type: "module" });
+  return new Promise<Transpiled>((resolve, reject) => {
+    const fail = (why: string) => reject(new Error(`it cannot be transpiled: ${why}`));
+    setTimeout(() => fail(`that took more than ${TRANSPILE_SECONDS} s`), TRANSPILE_SECONDS * 1_000);
+    worker.onerror = () => fail("jco could not be started");
+    worker.onmessage = ({ data }: MessageEvent<Transpiled | string>) =>
+      typeof data === "string" ? fail(data) : resolve(data);
+    worker.postMessage(bytes);
+  }).finally(() => worker.terminate());
+}

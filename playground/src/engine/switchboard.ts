@@ -1,0 +1,88 @@
+// Forwards the engine's imports to whichever core and plugin it has chosen. Values pass through untouched.
+
+import catalog from "@transpiled/catalog.json";
+import { compileBuiltIn, compileOwn, type Instantiate, type Interface } from "./component";
+import { componentName, type ComponentInfo, type OwnComponent } from "./protocol";
+
+type Role = ComponentInfo["role"];
+
+const INTERFACES = { core: "jobwright:core/decide", plugin: "jobwright:policy/hooks" };
+
+interface Loaded {
+  name: string;
+  role: Role;
+  isOwn: boolean;
+  instantiate: Instantiate;
+  instance?: Interface;
+}
+
+/** How jco takes the error of a `result`. */
+class Refusal extends Error {
+  constructor(readonly payload: string) {
+    super(payload);
+  }
+}
+
+export class Switchboard {
+  freshInstances = false;
+  private loaded = new Map<string, Loaded>();
+  private chosen: Partial<Record<Role, Loaded>> = {};
+
+  constructor(private announce: (inside: string | null) => void) {}
+
+  readonly imports = {
+    "jobwright:playground/switchboard": {
+      useCore: (file: string) => this.choose("core", componentName(file)),
+      usePlugin: (name: string) => this.choose("plugin", name),
+    },
+    [INTERFACES.core]: this.forward("core", ["job", "cronjob", "orphan", "explain"]),
+    [INTERFACES.plugin]: this.forward("plugin", ["mayRun", "judgePod"]),
+  };
+
+  async addOwn(component: OwnComponent) {
+    const { name, role } = component;
+    this.loaded.set(name, { name, role, isOwn: true, instantiate: await compileOwn(component) });
+  }
+
+  /** A run cannot wait for a download, so whatever it might name is fetched first. No instance outlives a run. */
+  async prepare(mentions: (name: string) => boolean) {
+    const wanted = catalog.filter(({ name }) => !this.loaded.has(name) && mentions(name));
+    const load = async ({ name, role }: ComponentInfo) => {
+      this.loaded.set(name, { name, role, isOwn: false, instantiate: await compileBuiltIn(name) });
+    };
+    await Promise.all(wanted.map(load));
+    for (const component of this.loaded.values()) component.instance = undefined;
+  }
+
+  private choose(role: Role, name: string) {
+    const component = this.loaded.get(name);
+    if (component?.role !== role) throw new Refusal(`no ${role} named ${name} is loaded; drop its file on the page`);
+    this.chosen[role] = component;
+  }
+
+  private forward(role: Role, functions: string[]): Interface {
+    return Object.fromEntries(functions.map((name) => [name, (input: unknown) => this.call(role, name, input)]));
+  }
+
+  private call(role: Role, name: string, input: unknown) {
+    const component = this.chosen[role];
+    if (!component) throw new Refusal(`no ${role} is chosen`);
+    if (component.isOwn) this.announce(`${role} ${component.name}`);
+    try {
+      if (!component.instance || this.freshInstances) {
+        const exports = Object.entries(component.instantiate({}));
+        component.instance = exports.find(([name]) => name.startsWith(`${INTERFACES[role]}@`))?.[1] as Interface;
+      }
+      const hook = component.instance[name];
+      if (!hook) throw new Error(`it does not export ${name}`);
+      return hook(input);
+    } catch (error) {
+      if (error instanceof Error && "payload" in error) throw new Refusal(String(error.payload));
+      // A trap leaves an instance unusable.
+      component.instance = undefined;
+      throw new Refusal(`the ${role} trapped: ${error instanceof Error ? error.message : String(error)}`);
+    } finally {
+      if (component.isOwn) this.announce(null);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+declare module "@transpiled/catalog.json" {
+  const catalog: import("./protocol").ComponentInfo[];
+  export default catalog;
+}

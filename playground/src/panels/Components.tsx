@@ -1,0 +1,80 @@
+// Which core decides, and which plugins advise it.
+
+import type { ComponentInfo } from "../engine/protocol";
+import type { Sheet, Update } from "../scenario/sheet";
+
+interface Props {
+  sheet: Sheet;
+  components: ComponentInfo[];
+  /** The file that is being taken in. */
+  transpiling?: string;
+  update: Update;
+  take: (file: File) => void;
+}
+
+export function Components({ sheet: { core, plugins }, components, transpiling, update, take }: Props) {
+  const names = (wanted: string) => components.filter(({ role }) => role === wanted).map(({ name }) => name);
+  const digest = components.find(({ name }) => name === core)?.digest ?? "not loaded";
+  const toggle = (name: string, isOn: boolean) =>
+    update(({ plugins }) => ({
+      plugins: isOn ? [...plugins, { name, settings: "" }] : plugins.filter((plugin) => plugin.name !== name),
+    }));
+  const set = (name: string, settings: string) =>
+    update(({ plugins }) => ({ plugins: plugins.map((it) => (it.name === name ? { name, settings } : it)) }), true);
+  return (
+    <details class="components" open={plugins.length > 0 || undefined}>
+      <summary>
+        <b>Components</b>
+        <span class="quiet" role="status">
+          {transpiling ? `Transpiling ${transpiling}…` : `${core} core, ${digest.slice(0, 19)}`}
+        </span>
+      </summary>
+      <label>
+        Core
+        <select value={core} onChange={({ currentTarget: { value } }) => update(() => ({ core: value }))}>
+          {[...new Set([...names("core"), core])].map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      </label>
+      <code class="digest">{digest}</code>
+      <fieldset>
+        <legend>Plugins</legend>
+        {[...new Set([...names("plugin"), ...plugins.map(({ name }) => name)])].map((name) => {
+          const bound = plugins.find((plugin) => plugin.name === name);
+          return (
+            <div key={name} class="plugin">
+              <label>
+                <input
+                  type="checkbox"
+                  checked={!!bound}
+                  onChange={(event) => toggle(name, event.currentTarget.checked)}
+                />
+                {name}
+              </label>
+              {bound && (
+                <input
+                  aria-label={`Settings of ${name}`}
+                  placeholder="setting=value, …"
+                  spellcheck={false}
+                  value={bound.settings}
+                  onInput={(event) => set(name, event.currentTarget.value)}
+                />
+              )}
+            </div>
+          );
+        })}
+      </fieldset>
+      <label>
+        Your own core or plugin: drop it on the page, or choose it
+        <input
+          type="file"
+          onChange={({ currentTarget }) => {
+            if (currentTarget.files?.[0]) take(currentTarget.files[0]);
+            currentTarget.value = "";
+          }}
+        />
+      </label>
+    </details>
+  );
+}

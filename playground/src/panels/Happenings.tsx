@@ -1,0 +1,49 @@
+// The timeline in words, around the chosen moment.
+
+import { download } from "../download";
+import type { Instant, Report } from "../engine/answers";
+import { clock } from "../time";
+
+const BEFORE = 10;
+const AFTER = 4;
+const TONES = { plain: "·", good: "✓", warning: "!", bad: "✕", action: "»" };
+
+interface Props {
+  report: Report;
+  now: Instant;
+  seek: (at: Instant) => void;
+}
+
+export function Happenings({ report, now, seek }: Props) {
+  const { timeline } = report;
+  const next = timeline.findLastIndex(({ time }) => Date.parse(time) <= now) + 1;
+  const first = Math.max(next - BEFORE, 0);
+  return (
+    <section class="card happenings" aria-label="What happened">
+      <header>
+        <h3>What happened, and what comes next</h3>
+        <button
+          title="All of it, as jobwright simulate -o json prints it"
+          onClick={() => download("report.json", JSON.stringify(report, null, 2))}
+        >
+          Save as JSON
+        </button>
+      </header>
+      <ol>
+        {timeline.slice(first, next + AFTER).map(({ time, object, tone, text }, offset) => (
+          <li key={first + offset} class={first + offset >= next ? "future" : undefined}>
+            <button onClick={() => seek(Date.parse(time))}>
+              <time>{clock(Date.parse(time))}</time>
+              <span class={`tone ${tone}`} role="img" aria-label={tone}>
+                {TONES[tone]}
+              </span>
+              <span>
+                <code>{object}</code> {text}
+              </span>
+            </button>
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}

@@ -1,0 +1,23 @@
+import type { Fault } from "../engine/answers";
+
+interface Props {
+  tone: "bad" | "warning";
+  fault: Fault;
+  dismiss?: () => void;
+}
+
+export function Notice({ tone, fault: { message, help, place }, dismiss }: Props) {
+  return (
+    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      <p>
+        <b>
+          {tone === "bad" ? "Error" : "Note"}
+          {place?.line ? ` on line ${place.line}` : ""}:
+        </b>{" "}
+        {message}
+        {help && <span class="help">Help: {help}</span>}
+      </p>
+      {dismiss && <button onClick={dismiss}>Dismiss</button>}
+    </div>
+  );
+}

@@ -1,0 +1,88 @@
+// Turns lanes into a few SVG paths, one for each state and sign, so that thousands of bars stay cheap.
+
+import type { Bar, Instant, Lane, Sign, State } from "../engine/answers";
+import { SIGNS } from "./symbols";
+import { length, type Stretch } from "./view";
+
+export const AXIS = 26;
+/** Room at both ends for a sign. */
+const MARGIN = 10;
+const HEADING = 24;
+const PADDING = 7;
+const LETTER = 6.7;
+
+export interface Band {
+  lane: Lane;
+  /** It is the first of its workload. */
+  isFirst: boolean;
+  top: number;
+  height: number;
+  rowHeight: number;
+}
+
+export interface Scale {
+  x: (at: Instant) => number;
+  at: (x: number) => Instant;
+}
+
+export function scaleOf(view: Stretch, width: number): Scale {
+  const perPixel = length(view) / Math.max(width - 2 * MARGIN, 1);
+  return { x: (at) => MARGIN + (at - view.from) / perPixel, at: (x) => view.from + (x - MARGIN) * perPixel };
+}
+
+export function layOut(lanes: Lane[]): { bands: Band[]; height: number } {
+  let height = AXIS;
+  const bands = lanes.map((lane, position) => {
+    const isFirst = lane.workload !== lanes[position - 1]?.workload;
+    const rowHeight = lane.rows > 8 ? 14 : 28;
+    const band = { lane, isFirst, top: height + (isFirst ? HEADING : 0), height: lane.rows * rowHeight + 2 * PADDING };
+    height = band.top + band.height;
+    return { ...band, rowHeight };
+  });
+  return { bands, height };
+}
+
+const middle = (band: Band, bar: Bar) => band.top + PADDING + (bar.row + 0.5) * band.rowHeight;
+
+export function draw(bands: Band[], { x }: Scale, width: number) {
+  const spans: Partial<Record<State, string>> = {};
+  const signs: Partial<Record<Sign, string>> = {};
+  const labels: { x: number; y: number; text: string }[] = [];
+  for (const band of bands) {
+    const thickness = band.rowHeight > 20 ? 18 : 10;
+    const lastSign = new Map<string, number>();
+    for (const bar of band.lane.bars) {
+      const y = middle(band, bar);
+      for (const { from, to, state, text } of bar.spans) {
+        const [left, right] = [Math.max(x(from), -2), Math.min(x(to), width + 2)];
+        if (right < left) continue;
+        const wide = Math.max(right - left, 1).toFixed(1);
+        const shape = state === "retry" ? `${y}h${wide}` : `${y - thickness / 2}h${wide}v${thickness}h-${wide}z`;
+        spans[state] = `${spans[state] ?? ""}M${left.toFixed(1)} ${shape}`;
+        const label = [`${bar.name} · ${text}`, bar.name].find((it) => it.length * LETTER + 22 < right - left);
+        if (label && thickness > 10 && state !== "retry") labels.push({ x: left + 11, y, text: label });
+      }
+      for (const { at, sign } of bar.marks) {
+        const [centre, key] = [x(at), `${sign} ${bar.row}`];
+        // In a crowd, signs that would cover each other are left out until the user zooms in.
+        if (centre < 0 || centre > width || Math.abs(centre - (lastSign.get(key) ?? -Infinity)) < 12) continue;
+        lastSign.set(key, centre);
+        signs[sign] = `${signs[sign] ?? ""}M${centre.toFixed(1)} ${y}${SIGNS[sign].path}`;
+      }
+    }
+  }
+  return { spans, signs, labels };
+}
+
+/** The bar under a point, or just beside it. */
+export function barAt(bands: Band[], { x }: Scale, point: { x: number; y: number }): Bar | undefined {
+  const band = bands.find(({ top, height }) => point.y >= top && point.y < top + height);
+  if (!band) return undefined;
+  const distance = (bar: Bar) =>
+    Math.min(
+      Math.max(x(bar.from) - point.x, point.x - x(bar.to), 0),
+      ...bar.marks.map(({ at }) => Math.abs(x(at) - point.x)),
+    );
+  const inRow = band.lane.bars.filter((bar) => Math.abs(middle(band, bar) - point.y) <= band.rowHeight / 2);
+  return inRow.filter((bar) => distance(bar) < 8).sort((a, b) => distance(a) - distance(b))[0];
+}

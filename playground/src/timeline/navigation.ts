@@ -1,0 +1,69 @@
+// The cursor and the view, which the charts of a comparison share.
+
+import { useMemo, useState } from "preact/hooks";
+import type { Instant } from "../engine/answers";
+import type { Run } from "../results";
+import { SECOND } from "../time";
+import { clamp, length, place, reveal, zoom, type Stretch } from "./view";
+
+export interface Navigation {
+  whole: Stretch;
+  view: Stretch;
+  cursor: Instant;
+  seek: (at: Instant) => void;
+  /** To the next or the previous time at which something happened. */
+  step: (direction: 1 | -1) => void;
+  zoom: (factor: number, pivot?: Instant) => void;
+  pan: (from: Instant) => void;
+  fit: () => void;
+  onKey: (event: KeyboardEvent) => void;
+}
+
+export function useNavigation(runs: Run[]): Navigation {
+  const whole = { from: Math.min(...runs.map((run) => run.start)), to: Math.max(...runs.map((run) => run.end)) };
+  const times = useMemo(
+    () => runs.flatMap((run) => run.report.timeline.map(({ time }) => Date.parse(time))).sort((a, b) => a - b),
+    [runs],
+  );
+  // Until the user chooses, the view is the whole run and the cursor its end, however an edit changes them.
+  const [chosenView, setView] = useState<Stretch>();
+  const [chosenCursor, setCursor] = useState(Infinity);
+  const view = chosenView ? place(chosenView.from, length(chosenView), whole) : whole;
+  const cursor = clamp(chosenCursor, whole.from, whole.to);
+  const show = (next: Stretch) => setView(length(next) < length(whole) ? next : undefined);
+
+  const seek = (wanted: Instant) => {
+    const at = clamp(wanted, whole.from, whole.to);
+    setCursor(at);
+    show(reveal(view, at, whole));
+  };
+  const step = (direction: 1 | -1) =>
+    seek(
+      (direction > 0 ? times.find((at) => at > cursor) : times.findLast((at) => at < cursor)) ?? direction * Infinity,
+    );
+  const zoomBy = (factor: number, pivot = clamp(cursor, view.from, view.to)) => show(zoom(view, factor, pivot, whole));
+  const fit = () => setView(undefined);
+
+  const onKey = (event: KeyboardEvent) => {
+    const move = (direction: 1 | -1) => (event.shiftKey ? seek(cursor + direction * SECOND) : step(direction));
+    const page = Math.ceil(length(view) / 10 / SECOND) * SECOND;
+    const keys: Record<string, () => void> = {
+      ArrowLeft: () => move(-1),
+      ArrowRight: () => move(1),
+      PageDown: () => seek(cursor - page),
+      PageUp: () => seek(cursor + page),
+      Home: () => seek(whole.from),
+      End: () => seek(whole.to),
+      "+": () => zoomBy(2),
+      "=": () => zoomBy(2),
+      "-": () => zoomBy(0.5),
+      "0": fit,
+    };
+    const act = keys[event.key];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    act();
+  };
+  const pan = (from: Instant) => show(place(from, length(view), whole));
+  return { whole, view, cursor, seek, step, zoom: zoomBy, pan, fit, onKey };
+}

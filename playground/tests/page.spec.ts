@@ -1,0 +1,51 @@
+// The page's weight and its looks.
+
+import { expect } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { test } from "./site";
+
+test("the first view is under 1.5 MB, gzipped", async ({ playground, site }) => {
+  await expect(playground.panel("Explanation")).toBeVisible();
+  const size = [...site.served].reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
+  console.log(`The first view is ${site.served.size} files and ${size} bytes, gzipped`);
+  expect(size).toBeLessThan(1_500_000);
+});
+
+test("a day of a five-minute CronJob is drawn whole", async ({ playground, page }) => {
+  const times = [];
+  for (let round = 0; round < 5; round++) {
+    await playground.choose("Run for", "10m");
+    await playground.choose("Run for", "1d");
+    await expect(playground.summary).toContainText(/288 Jobs: 285 succeeded, 2 failed.*1d simulated/);
+    times.push(await page.evaluate(() => performance.getEntriesByName("run and draw").at(-1)?.duration.toFixed(0)));
+  }
+  // The machine may be busy, so the time is reported and not judged.
+  console.log(`A day was run and drawn in ${times.join(", ")} ms`);
+});
+
+test("it fits a narrow screen", async ({ playground, page }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await playground.choose("Compare", "without-options");
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  await playground.act(/backup .* False/, "Run now");
+  expect(await playground.text()).toContain("trigger: cronjob/backup");
+});
+
+test("it follows the system's theme until it is switched", async ({ playground, page }) => {
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await page.emulateMedia({ colorScheme: "dark" });
+  expect(await background()).not.toBe(light);
+  await playground.click("Switch between light and dark");
+  expect(await background()).toBe(light);
+});
+
+test("an action needs no pointer, and the editor does not trap the focus", async ({ playground, page }) => {
+  await page.getByRole("button", { name: "Act on backup", exact: true }).press("Enter");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await expect(playground.panel("kubectl get").getByRole("row", { name: /backup .* True/ })).toBeVisible();
+  await playground.editor.press("Tab");
+  await expect(page.locator(".components summary")).toBeFocused();
+});

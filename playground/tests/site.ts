@@ -1,0 +1,57 @@
+// Serves the built site from a sub-path on loopback, and watches every test's page for errors and outside requests.
+
+import { test as base, expect } from "@playwright/test";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { extname, join } from "node:path";
+import { Playground, ROOT } from "./playground";
+
+export const SITE = join(ROOT, "target/playground/site");
+export const PREFIX = "/some/sub/path/";
+const TYPES: Record<string, string> = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+
+interface Site {
+  url: string;
+  /** The files that have been asked for. */
+  served: Set<string>;
+}
+
+export const test = base.extend<{ site: Site; playground: Playground }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  site: async ({}, use) => {
+    const served = new Set<string>();
+    const server = createServer((request, response) => {
+      const { pathname } = new URL(request.url ?? "", "http://localhost");
+      const file = join(SITE, pathname.startsWith(PREFIX) ? pathname.slice(PREFIX.length) || "index.html" : "absent");
+      served.add(file);
+      readFile(file).then(
+        (content) => response.writeHead(200, { "content-type": TYPES[extname(file)] ?? "text/plain" }).end(content),
+        () => response.writeHead(404).end(),
+      );
+    });
+    await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
+    await use({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${PREFIX}`, served });
+    server.close().closeAllConnections();
+  },
+
+  playground: async ({ page, context, site }, use) => {
+    const complaints: string[] = [];
+    context.on("weberror", (error) => complaints.push(error.error().message));
+    context.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
+    context.on("request", (request) => {
+      if (!request.url().startsWith(site.url) && !request.url().startsWith("blob:")) complaints.push(request.url());
+    });
+    const playground = new Playground(page);
+    await page.goto(site.url);
+    await playground.settled();
+    await use(playground);
+    expect(complaints).toEqual([]);
+  },
+});

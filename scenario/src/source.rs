@@ -94,7 +94,7 @@ impl Source {
         let written = line.and_then(|line| self.text.lines().nth(line as usize - 1)).unwrap_or_default();
         let error = Error::new(excerpt(message)).at(&self.name, line);
         if ["budget", "limit"].iter().any(|word| message.contains(word)) {
-            error.help(format!(
+            Error { message: "the file is too large or too deep".into(), ..error }.help(format!(
                 "a file may nest {MAX_DEPTH} deep, and hold {MAX_DOCUMENTS} documents and {MAX_NODES} values, \
                  {MAX_ALIAS_NODES} of them through aliases"
             ))

@@ -60,6 +60,12 @@ impl<'a, O: Observer> World<'a, O> {
         world
     }
 
+    /// Restarts the controller with this many requests a second, and this many at once.
+    pub fn restart_with_budget(&mut self, qps: f64, burst: u32) {
+        (self.controller.config.qps, self.controller.config.burst) = (qps, burst);
+        self.controller.start(self.now, &mut self.network);
+    }
+
     /// Runs until the scenario has its verdict, or else until `end`. An error means that a limit was reached.
     pub fn run_until(&mut self, end: Instant) -> Result<(), Error> {
         loop {

@@ -4,6 +4,7 @@ use std::{
     path::PathBuf,
     process::Command,
     sync::atomic::{AtomicU32, Ordering},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -107,12 +108,17 @@ impl ControlPlane {
     pub fn start_collectors(&self) -> Result<Process> {
         let controllers = "garbage-collector-controller,pod-garbage-collector-controller,\
                            resourcequota-controller,clusterrole-aggregation-controller";
-        self.start_controller_manager(COLLECTORS, controllers)
+        self.start_controller_manager(COLLECTORS, controllers, &[])
     }
 
     /// Starts the stock Job, CronJob and TTL controllers.
     pub fn start_stock(&self) -> Result<Process> {
-        self.start_controller_manager(STOCK, "job-controller,cronjob-controller,ttl-after-finished-controller")
+        self.start_stock_with(&[])
+    }
+
+    /// With further flags, which win over the usual ones.
+    pub fn start_stock_with(&self, flags: &[&str]) -> Result<Process> {
+        self.start_controller_manager(STOCK, "job-controller,cronjob-controller,ttl-after-finished-controller", flags)
     }
 
     /// Waits until the garbage collector is at work, and the stock Job controller too if `stock`.
@@ -127,13 +133,13 @@ impl ControlPlane {
         api.wait_for_list("jobs", <[_]>::is_empty).await.map(drop)
     }
 
-    fn start_controller_manager(&self, user: &str, controllers: &str) -> Result<Process> {
+    fn start_controller_manager(&self, user: &str, controllers: &str, flags: &[&str]) -> Result<Process> {
         let mut command = go_program("kube-controller-manager", &self.scratch).context(
             "the garbage collectors and the stock controllers need kube-controller-manager, which the envtest \
              archives lack; conda-forge's kubernetes-server has it",
         )?;
         command.arg("--kubeconfig").arg(self.kubeconfig(user)?).arg(format!("--controllers={controllers}"));
-        command.args(UNTHROTTLED).arg("--secure-port=0");
+        command.args(UNTHROTTLED).arg("--secure-port=0").args(flags);
         self.spawn(&mut command)
     }
 
@@ -196,6 +202,19 @@ impl ControlPlane {
     /// Those whose line in the log passes `filter`, which is quicker than to read them all.
     pub fn audit_of(&self, filter: impl Fn(&str) -> bool) -> Result<Vec<AuditEntry>> {
         audit::read(&self.scratch.path().join("audit.log"), filter)
+    }
+
+    /// Waits until the audited users have sent nothing for `lull`, and gives the time of their last request.
+    pub async fn wait_for_quiet(&self, lull: Duration) -> Result<Instant> {
+        let (mut size, mut since) = (0, Instant::now());
+        while since.elapsed() < lull {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            let latest = std::fs::metadata(self.scratch.path().join("audit.log")).map_or(0, |log| log.len());
+            if std::mem::replace(&mut size, latest) != latest {
+                since = Instant::now();
+            }
+        }
+        Ok(since)
     }
 
     fn next(&self) -> u32 {

@@ -4,6 +4,7 @@ pub mod api;
 pub mod audit;
 pub mod control_plane;
 pub mod credentials;
+pub mod inputs;
 pub mod play;
 pub mod process;
 pub mod programs;

@@ -44,6 +44,12 @@ pub fn jobwright() -> Result<Command> {
     Ok(command)
 }
 
+/// The folders of `jobwright` and `kubectl`, as they are written in `PATH`.
+pub fn folders() -> Result<String> {
+    let programs = [jobwright()?.get_program().into(), kubernetes("kubectl")?];
+    Ok(env::join_paths(programs.iter().filter_map(|program| program.parent()))?.to_string_lossy().into())
+}
+
 /// Cargo does not build another package's binary for a test, so an old one could pass for the present code.
 fn debug_build() -> Result<PathBuf> {
     const HELP: &str = "help: run `cargo build --workspace --bin jobwright`, or set JOBWRIGHT_BIN";

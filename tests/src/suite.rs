@@ -58,18 +58,12 @@ impl Case {
         report.failure.map_or_else(|| Ok(self.outcome(world.director.history())), |failure| Err(anyhow!(failure)))
     }
 
-    pub async fn play(&self, plane: &ControlPlane, cast: Cast) -> Result<Outcome> {
+    pub async fn play(&self, plane: &ControlPlane, cast: Cast) -> Result<Play> {
         let play = Play::of(plane, &self.name, self.scenario.clone(), cast).await?;
-        play.finish().await?;
-        let outcome = self.outcome(play.director().history());
-        // Or its CronJobs would go on making work for the stock controllers.
-        for cronjob in play.api.list("cronjobs").await? {
-            play.api.delete("cronjobs", crate::api::meta(&cronjob, "name")).await?;
-        }
-        Ok(outcome)
+        play.finish().await.map(|()| play)
     }
 
-    fn outcome(&self, history: &History) -> Outcome {
+    pub fn outcome(&self, history: &History) -> Outcome {
         Outcome::of(
             history,
             self.scenario.script.compare.as_deref().unwrap_or(&[Part::Status, Part::Pods, Part::Events]),

@@ -1,10 +1,13 @@
 //! Builds, tests and demonstrates Jobwright, and installs what that takes.
 
 mod cache;
+mod checks;
 mod component;
 mod conda;
+mod control_plane;
 mod dist;
 mod embedded;
+mod envtest;
 mod playground;
 mod plugins;
 mod program;
@@ -19,6 +22,38 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, tests and demonstrates Jobwright")]
 enum Task {
+    /// Start a real control plane on loopback, and show Jobwright at work on it
+    Demo {
+        /// Stay up afterwards, and print the kubeconfig
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Rebuild the core, and run every test: the real-cluster ones, the browser's and the demo too
+    Test {
+        /// Use this release of Kubernetes, such as 1.32.3
+        #[arg(long, value_name = "VERSION")]
+        kubernetes: Option<String>,
+        /// Arguments for `cargo test`, such as `--test scenarios simulator/`. With any, nothing else runs
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        filter: Vec<String>,
+    },
+    /// Run rustfmt, clippy, tsc and ESLint
+    Lint,
+    /// Run many seeds of the fault simulation. A single one that fails prints its timeline
+    Soak {
+        #[arg(long, default_value_t = 0)]
+        first: u64,
+        #[arg(long, default_value_t = 100_000)]
+        count: u64,
+    },
+    /// Measure Jobwright against the stock controllers
+    Bench {
+        /// The names of workloads, and `--runs N`
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
+    /// Install etcd and kube-apiserver if need be, and print the value for KUBEBUILDER_ASSETS
+    Tools,
     /// Rebuild the embedded core, host/core.wasm.gz, if its source has changed
     Core {
         /// Change nothing; fail if the core is stale, or is not what the pinned toolchain builds
@@ -40,6 +75,12 @@ enum Task {
 
 fn main() -> ExitCode {
     let done = match Task::parse() {
+        Task::Demo { keep } => checks::demo(keep),
+        Task::Test { kubernetes, filter } => checks::test(kubernetes.as_deref(), &filter),
+        Task::Lint => checks::lint(),
+        Task::Soak { first, count } => checks::soak(first, count),
+        Task::Bench { arguments } => checks::bench(&arguments),
+        Task::Tools => control_plane::find().map(|folder| println!("{}", folder.display())),
         Task::Core { check: true, .. } => embedded::check(),
         Task::Core { pinned: true, .. } => embedded::rebuild_pinned(),
         Task::Core { .. } => embedded::refresh(),

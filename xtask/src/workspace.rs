@@ -1,10 +1,19 @@
 //! The checkout that the tasks work on.
 
-use std::{env, path::Path, process::Command};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
+}
+
+/// A file that cargo has built, such as `debug/jobwright`.
+pub fn built(file: &str) -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into())).join(file)
 }
 
 /// The cargo that started us, at the root of the checkout.

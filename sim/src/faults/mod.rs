@@ -55,9 +55,7 @@ fn run<O: Observer>(
         Err(error) => return (Err(error.to_string()), observer),
     };
     let mut world = World::new(scenario, components, (Invariants::default(), observer), seed);
-    world.controller.config.qps = rng.choice([5.0, 20.0, 1_000.0]).unwrap_or(20.0);
-    world.controller.config.burst = 10;
-    world.controller.start(world.now, &mut world.network);
+    world.restart_with_budget([5.0, 20.0, 1_000.0][rng.usize(..3)], 10);
     world.network.weather = Weather { tamper, ..weather(&mut rng) };
     (weather_the_storm(&mut world, &mut rng), world.observer.1)
 }

@@ -8,7 +8,7 @@ steps:
   - editStatus: {cronjob: {lastScheduleTime: $(now-61s)}}
   - when: {cronjob: {events: {JobAlreadyActive: true}}, job: {created: 1, status: {ready: 1}}}
     delete: pod
-  - expect: {job: {created: 2}}
+  - expect: {cronjob: {status: {active: [{name: $(name job run=2)}]}}}
     within: 5s
   - suspend: cronjob
 expect:

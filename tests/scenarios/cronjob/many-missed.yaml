@@ -6,7 +6,7 @@ pods:
   - do: run forever
 steps:
   - editStatus: {cronjob: {lastScheduleTime: $(now-3650d)}}
-  - {when: {job: {status: {ready: 1}}}, suspend: cronjob}
+  - {when: {cronjob: {status: {active: {$length: 1}}}}, suspend: cronjob}
 expect:
-  job: {created: 1}
+  job: {created: 1, status: {ready: 1}}
   cronjob: {events: {TooManyMissedTimes: true}, status: {active: {$length: 1}}}

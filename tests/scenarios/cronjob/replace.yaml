@@ -6,7 +6,7 @@ pods:
   - do: run forever, stop after 10s
 steps:
   - editStatus: {cronjob: {lastScheduleTime: $(now-61s)}}
-  - {when: {job: {created: 2, left: 1}}, suspend: cronjob}
+  - {when: {cronjob: {status: {active: [{name: $(name job run=2)}]}}}, suspend: cronjob}
 expect:
   cronjob: {status: {active: [{name: $(name job run=2)}]}, events: {SuccessfulDelete: true}}
   job run=2: {status: {ready: 1}}

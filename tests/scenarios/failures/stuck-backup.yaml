@@ -10,8 +10,8 @@ cronJobs:
       spec:
         managedBy: jobwright.dev/controller
         backoffLimit: 0
-        activeDeadlineSeconds: 8
-        template: {spec: {activeDeadlineSeconds: 8, initContainers: [{name: proxy, restartPolicy: Always}]}}
+        activeDeadlineSeconds: 25
+        template: {spec: {activeDeadlineSeconds: 25, initContainers: [{name: proxy, restartPolicy: Always}]}}
 pods:
   - {run: 1, do: sidecar never starts}
 steps:

@@ -1,10 +1,11 @@
 scenario: 1
 about: At its deadline a Job deletes its pods. It is only Failed once they have gone.
 jobs:
-  work: {completions: 2, parallelism: 2, activeDeadlineSeconds: 10}
+  work: {completions: 2, parallelism: 2}
 pods:
   - do: run forever, stop after 8s
 steps:
+  - {when: {job: {status: {ready: 2}}}, jobs: {work: {activeDeadlineSeconds: 10}}}
   - expect:
       job:
         conditions: {FailureTarget: DeadlineExceeded, Failed: false}

@@ -1,12 +1,12 @@
 scenario: 1
 about: Time spent suspended does not count towards the deadline.
 jobs:
-  work: {activeDeadlineSeconds: 15}
+  work: {activeDeadlineSeconds: 25}
 pods:
   - {attempt: 1, do: run forever}
 steps:
   - {when: {job: {status: {ready: 1}}}, suspend: job}
-  - {after: 17s, resume: job}
+  - {after: 27s, resume: job}
 expect:
   job: {conditions: {Complete: true}}
 stock:

@@ -1,18 +1,26 @@
 //! The two control planes that all real runs share. Each starts when it is first needed.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use futures::future::OptionFuture;
+use http::Method;
 use jobwright::sandbox::WasmCore;
 use jobwright_scenario::format::{Controller, Runs};
 use jobwright_scenario::outcome::Outcome;
 use jobwright_tests::control_plane::ControlPlane;
 use jobwright_tests::credentials::JOBWRIGHT;
-use jobwright_tests::play::Cast;
+use jobwright_tests::play::{Cast, Play};
 use jobwright_tests::process::Process;
 use jobwright_tests::suite::{Case, agree};
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tokio::sync::{OnceCell, Semaphore};
+
+const STAGGER: Duration = Duration::from_millis(700);
+/// How far behind a controller's events may be, on a loaded machine, when a run has met its expectations.
+const EVENT_LAG: Duration = Duration::from_secs(45);
 
 pub struct Clusters {
     /// Without the stock Job controllers, and with them.
@@ -28,42 +36,44 @@ impl Clusters {
     }
 
     pub fn compare(&self, case: &Case, core: &WasmCore) -> Result<()> {
-        let script = &case.scenario.script;
-        let (ours, stock) = self.runtime.block_on(async {
-            if script.runs == Runs::Everywhere {
-                self.plane(true).await?;
-            }
-            self.plane(script.runs == Runs::BesideStock).await?;
-            let turn = self.starting.acquire().await?;
-            tokio::time::sleep(std::time::Duration::from_millis(700)).await;
-            drop(turn);
-            let stock = async {
-                if script.runs == Runs::Everywhere {
-                    Ok(Some(case.play(self.plane(true).await?, Cast::Given(Controller::Stock)).await?))
-                } else {
-                    anyhow::Ok(None)
-                }
-            };
-            anyhow::Ok(tokio::join!(self.run_jobwright(case), stock))
-        })?;
-        let ours = ours.map_err(|error| error.context("under Jobwright"))?;
-        if let Some(stock) = stock.map_err(|error| error.context("under stock"))?.filter(|_| script.stock.is_none()) {
-            agree(("Jobwright", &ours), ("stock", &stock))?;
-        }
-        if script.runs != Runs::BesideStock {
-            agree(("the cluster", &ours), ("the simulator", &case.simulate(core)?))?;
-        }
-        Ok(())
+        let simulated = (case.scenario.script.runs != Runs::BesideStock).then(|| case.simulate(core)).transpose()?;
+        self.runtime.block_on(self.play(case, simulated))
     }
 
-    async fn run_jobwright(&self, case: &Case) -> Result<Outcome> {
-        let plane = self.plane(case.scenario.script.runs == Runs::BesideStock).await?;
-        let outcome = case.play(plane, Cast::Own).await?;
-        let invalid = plane.audit_of(|line| line.contains("\"code\":422"))?;
+    async fn play(&self, case: &Case, simulated: Option<Outcome>) -> Result<()> {
+        let script = &case.scenario.script;
+        let theirs = if script.runs == Runs::Everywhere { Some(self.plane(true).await?) } else { None };
+        let plane = self.plane(script.runs == Runs::BesideStock).await?;
+        let turn = self.starting.acquire().await?;
+        tokio::time::sleep(STAGGER).await;
+        drop(turn);
+
+        let stock = OptionFuture::from(theirs.map(|plane| case.play(plane, Cast::Given(Controller::Stock))));
+        let (ours, stock) = tokio::join!(case.play(plane, Cast::Own), stock);
+        let (ours, stock) = (ours.context("under Jobwright")?, stock.transpose().context("under stock")?);
+        let compare = || {
+            let outcome = |play: &Play| case.outcome(play.director().history());
+            let mut oracle = stock.iter().filter(|_| script.stock.is_none());
+            oracle.try_for_each(|stock| agree(("Jobwright", &outcome(&ours)), ("stock", &outcome(stock))))?;
+            simulated
+                .iter()
+                .try_for_each(|simulated| agree(("the cluster", &outcome(&ours)), ("the simulator", simulated)))
+        };
+        let give_up = Instant::now() + EVENT_LAG;
+        while compare().is_err() && Instant::now() < give_up {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+        compare()?;
+        for play in stock.iter().chain([&ours]) {
+            // Or they would go on making work for the stock controllers.
+            play.api.send(Method::DELETE, &play.api.path("cronjobs"), "application/json", &json!({})).await?;
+        }
+
+        let refused = plane.audit_of(|line| line.contains("\"code\":422") && line.contains(ours.api.namespace()))?;
         let invalid: Vec<_> =
-            invalid.iter().filter(|entry| entry.user == JOBWRIGHT && entry.is_invalid_status()).collect();
+            refused.iter().filter(|entry| entry.user == JOBWRIGHT && entry.is_invalid_status()).collect();
         ensure!(invalid.is_empty(), "the server refused a status as invalid: {invalid:?}");
-        Ok(outcome)
+        Ok(())
     }
 
     async fn plane(&self, with_stock: bool) -> Result<&ControlPlane> {

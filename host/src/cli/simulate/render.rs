@@ -40,7 +40,7 @@ pub fn summary(out: &mut impl Write, report: &Report) -> Result<()> {
     let Tally { jobs, succeeded, failed, pods } = report.tally;
     writeln!(out, "By {}: Jobs {jobs} (succeeded {succeeded}, failed {failed}), pods {pods}.", report.end)?;
     for verdict in &report.verdicts {
-        writeln!(out, "{BOLD}{}{BOLD:#}: {}", safe(&verdict.object), safe(&verdict.text))?;
+        writeln!(out, "{BOLD}{}{BOLD:#}", safe(&verdict.text))?;
     }
     if !report.ignored.is_empty() {
         writeln!(out, "{DIM}Not simulated: {}.{DIM:#}", safe(&report.ignored.join(", ")))?;

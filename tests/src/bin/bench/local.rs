@@ -1,0 +1,117 @@
+//! The measurements that need no control plane.
+
+use std::process::Stdio;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use jobwright::sandbox::WasmCore;
+use jobwright_driver::{Call, Config, Core, Driver, Kind, Mode, NoPlugins, ObjectRef, Resource, WatchEvent};
+use jobwright_sim::Native;
+use jobwright_tests::inputs::{self, NOW};
+use jobwright_tests::programs::{self, checkout};
+use serde_json::{Value, json};
+
+use crate::{quantile, usage};
+
+fn median_seconds(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
+    let times = (0..runs).map(|_| {
+        let start = Instant::now();
+        run().map(|()| start.elapsed().as_secs_f64())
+    });
+    Ok(quantile(times.collect::<Result<Vec<_>>>()?, 0.5))
+}
+
+pub fn calls() -> Result<()> {
+    let object = ObjectRef { kind: Kind::Job, namespace: "default".into(), name: "work".into(), uid: "job".into() };
+    let (mut sandboxed, mut native) = (WasmCore::embedded()?, Native::<jobwright_guest::Core>::default());
+    for pods in [1, 100, 10_000] {
+        let call = Call::Job(inputs::indexed_job(pods, "", 0..pods));
+        let time = |core: &mut dyn Core| median_seconds(51, || Ok(core.decide(&object, &call).map(drop)?));
+        let (sandboxed, native) = (time(&mut sandboxed)? * 1e6, time(&mut native)? * 1e6);
+        println!(
+            "  {pods:6} pods: {sandboxed:8.0} µs sandboxed, {native:8.0} µs native, ratio {:.1}",
+            sandboxed / native
+        );
+    }
+    Ok(())
+}
+
+pub fn week() -> Result<()> {
+    let seconds = median_seconds(3, || {
+        let mut command = programs::jobwright()?;
+        command
+            .arg("simulate")
+            .arg(checkout().join("examples/five-minutes.yaml"))
+            .arg("--for=7d")
+            .stdout(Stdio::null());
+        ensure!(command.status()?.success(), "the simulation failed");
+        Ok(())
+    })?;
+    println!("  {seconds:.2} s, median of 3");
+    Ok(())
+}
+
+/// From the first listed object until each has been planned once. Both drivers are kept, so that the second cannot
+/// reuse the memory of the first.
+pub fn growth() -> Result<()> {
+    let (mut core, mut drivers, mut figures) = (WasmCore::embedded()?, Vec::new(), Vec::new());
+    for (pods, cronjobs) in [(10_000, 500), (100_000, 5_000)] {
+        let resident = || usage::mebibytes(std::process::id(), "VmRSS");
+        let (before, mut busy) = (resident()?, 0.0);
+        let mut driver = Driver::new(Config::new(Mode::Replace, 1));
+        let mut timed = |work: &mut dyn FnMut()| {
+            let start = Instant::now();
+            work();
+            busy += start.elapsed().as_secs_f64();
+        };
+        let lists = [
+            (Resource::Pods, pods, pod as fn(u32) -> Value),
+            (Resource::Jobs, pods / 100, job),
+            (Resource::CronJobs, cronjobs, cronjob),
+        ];
+        for (resource, count, object) in lists {
+            for json in (0..count).map(|number| object(number).to_string()) {
+                timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::Listed(&json)));
+            }
+            timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::ListEnded { resource_version: "2" }));
+        }
+        let mut plans = 0;
+        timed(&mut || plans = std::iter::from_fn(|| driver.step(NOW, &mut core, &mut NoPlugins).then_some(())).count());
+        let memory = resident()? - before;
+        println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} plans, {busy:.2} s, {memory:.0} MiB");
+        drivers.push(driver);
+        figures.push((busy, memory));
+    }
+    println!("  ratio: time {:.1}, memory {:.1}", figures[1].0 / figures[0].0, figures[1].1 / figures[0].1);
+    Ok(())
+}
+
+fn uid(kind: u8, number: u32) -> String {
+    format!("0000000{kind}-0000-4000-8000-{number:012}")
+}
+
+fn metadata(kind: u8, number: u32) -> Value {
+    let (name, created) = (format!("work-{number}"), "2025-01-01T00:00:00Z");
+    json!({"name": name, "namespace": "default", "uid": uid(kind, number), "resourceVersion": "1", "creationTimestamp": created})
+}
+
+fn pod(number: u32) -> Value {
+    let (mut metadata, job) = (metadata(1, number), number / 100);
+    metadata["labels"] = json!({"batch.kubernetes.io/controller-uid": uid(2, job)});
+    metadata["finalizers"] = json!([jobwright_wit::names::TRACKING_FINALIZER]);
+    let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": format!("work-{job}"), "uid": uid(2, job), "controller": true});
+    metadata["ownerReferences"] = json!([owner]);
+    json!({"metadata": metadata, "spec": {"nodeName": "node-1"}, "status": {"phase": "Running"}})
+}
+
+fn job(number: u32) -> Value {
+    let selector = json!({"matchLabels": {"batch.kubernetes.io/controller-uid": uid(2, number)}});
+    let mut job = crate::arena::job("", json!({"completions": 100, "parallelism": 100, "selector": selector}));
+    job["metadata"] = metadata(2, number);
+    job
+}
+
+fn cronjob(number: u32) -> Value {
+    let template = json!({"spec": crate::arena::job("", json!({}))["spec"]});
+    json!({"metadata": metadata(3, number), "spec": {"schedule": "0 3 * * *", "jobTemplate": template}})
+}

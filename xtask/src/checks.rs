@@ -1,0 +1,61 @@
+//! The tasks that test, demonstrate and measure. Each first installs and builds what it needs.
+
+use std::env;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::control_plane::{self, ASSETS};
+use crate::{dist, embedded, plugins, program, workspace};
+
+/// Always the whole workspace, so that each dependency is compiled with one set of features.
+fn cargo(task: &str, arguments: &[&str]) -> Command {
+    let mut cargo = workspace::cargo();
+    cargo.args([task, "--workspace", "--locked"]).args(arguments);
+    cargo
+}
+
+pub fn lint() -> Result<()> {
+    program::run(workspace::cargo().args(["fmt", "--all", "--check"]))?;
+    program::run(&mut cargo("clippy", &["--all-targets", "--", "--deny", "warnings"]))?;
+    Ok(())
+}
+
+/// `filter` is passed to `cargo test`. With none, the browser tests and the demo run too.
+pub fn test(kubernetes: Option<&str>, filter: &[String]) -> Result<()> {
+    let assets = kubernetes.map_or_else(control_plane::find, control_plane::install)?;
+    embedded::refresh()?;
+    plugins::build()?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([dist::tools()?, plugins::tools()?].into_iter().chain(env::split_paths(&path)))?;
+    program::run(&mut cargo("build", &["--bins"]))?;
+    program::run(cargo("test", &["--no-fail-fast"]).args(filter).env(ASSETS, &assets).env("PATH", path))?;
+    if filter.is_empty() {
+        program::run(Command::new(workspace::built("debug/demo")).env(ASSETS, assets))?;
+    }
+    Ok(())
+}
+
+pub fn demo(keep: bool) -> Result<()> {
+    let assets = control_plane::find()?;
+    embedded::refresh()?;
+    plugins::build()?;
+    eprintln!("Building jobwright. The first time, that takes some minutes.");
+    program::run(&mut cargo("build", &["--bin", "jobwright", "--bin", "demo"]))?;
+    program::run(Command::new(workspace::built("debug/demo")).args(keep.then_some("--keep")).env(ASSETS, assets))
+}
+
+pub fn soak(first: u64, count: u64) -> Result<()> {
+    let mut cargo = workspace::cargo();
+    cargo.args(["run", "--locked", "--release", "--package", "jobwright-sim", "--example", "soak", "--"]);
+    program::run(cargo.args([first, count].map(|number| number.to_string())))
+}
+
+pub fn bench(arguments: &[String]) -> Result<()> {
+    let assets = control_plane::find()?;
+    embedded::refresh()?;
+    plugins::build()?;
+    program::run(&mut cargo("build", &["--release", "--bin", "jobwright", "--bin", "bench"]))?;
+    let mut bench = Command::new(workspace::built("release/bench"));
+    program::run(bench.args(arguments).env(ASSETS, assets).env("JOBWRIGHT_BIN", workspace::built("release/jobwright")))
+}

@@ -1,0 +1,135 @@
+//! Installs the Kubernetes project's envtest archives, which exist for macOS too. They lack the controller manager.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use flate2::read::GzDecoder;
+use indicatif::{ProgressBar, ProgressStyle};
+use sha2::{Digest, Sha512};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::{cache::Cache, stamp::hex};
+
+/// Lists each archive with its address and its checksum.
+pub const INDEX: &str = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
+const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
+const LARGEST: u64 = 512 << 20;
+
+/// Installs the latest patch release of `minor`, such as 1.34.
+pub fn install(cache: &Cache, index: &str, minor: &str) -> Result<PathBuf> {
+    cache.ensure(&format!("envtest-{minor}"), |folder| {
+        let index = String::from_utf8(download(index)?)?;
+        let (address, checksum) =
+            choose(&index, minor).with_context(|| format!("there is no {minor} for {}", platform()))?;
+        eprintln!("Installing {address} in {}", folder.display());
+        let archive = download(address)?;
+        ensure!(hex(&Sha512::digest(&archive)) == checksum, "{address} does not match its checksum");
+        fs::create_dir_all(folder)?;
+        for entry in tar::Archive::new(GzDecoder::new(&archive[..])).entries()? {
+            let mut entry = entry?;
+            let name = PROGRAMS.into_iter().find(|name| entry.path().is_ok_and(|path| path.ends_with(name)));
+            if let Some(name) = name.filter(|_| entry.header().entry_type().is_file()) {
+                entry.unpack(folder.join(name))?;
+            }
+        }
+        ensure!(PROGRAMS.iter().all(|name| folder.join(name).is_file()), "{address} lacks one of {PROGRAMS:?}");
+        Ok(())
+    })
+}
+
+fn platform() -> String {
+    let arch = env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
+    format!("{}-{arch}", env::consts::OS.replace("macos", "darwin"))
+}
+
+/// The address and the checksum. In the index each archive's name is followed by those two lines.
+fn choose<'a>(index: &'a str, minor: &str) -> Option<(&'a str, &'a str)> {
+    let (prefix, suffix) = (format!("envtest-v{minor}."), format!("-{}.tar.gz:", platform()));
+    let lines: Vec<_> = index.lines().map(str::trim).collect();
+    let archives = lines.windows(3).filter_map(|lines| {
+        let patch: u32 = lines[0].strip_prefix(&prefix)?.strip_suffix(&suffix)?.parse().ok()?;
+        let field = |name| lines[1..].iter().find_map(|line| line.strip_prefix(name));
+        Some((patch, (field("selfLink: ")?, field("hash: ")?)))
+    });
+    archives.max().map(|(_, archive)| archive)
+}
+
+#[allow(deprecated, reason = "ring is the provider that the rest of the workspace uses")]
+fn download(address: &str) -> Result<Vec<u8>> {
+    let provider = tokio_rustls::rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider.into());
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).timeout_connect(Some(Duration::from_secs(20)));
+    let config = if address.starts_with("http://127.0.0.1:") { config.proxy(None) } else { config };
+    let body =
+        config.build().new_agent().get(address).call().with_context(|| format!("cannot get {address}"))?.into_body();
+    let style = ProgressStyle::with_template("  {bar:40} {bytes}/{total_bytes}")?;
+    let progress = ProgressBar::new(body.content_length().unwrap_or(0)).with_style(style);
+    let mut bytes = Vec::new();
+    progress.wrap_read(body.into_reader()).take(LARGEST).read_to_end(&mut bytes)?;
+    progress.finish_and_clear();
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::process::Command;
+
+    use flate2::{Compression, write::GzEncoder};
+
+    use super::*;
+
+    fn archive() -> Vec<u8> {
+        let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+        for name in PROGRAMS {
+            let (script, mut header) = (format!("#!/bin/sh\necho {name}\n"), tar::Header::new_gnu());
+            header.set_size(script.len() as u64);
+            header.set_mode(0o755);
+            tar.append_data(&mut header, format!("controller-tools/envtest/{name}"), script.as_bytes()).unwrap();
+        }
+        tar.into_inner().unwrap().finish().unwrap()
+    }
+
+    /// Serves an index in which only the latest patch of 1.34 has this checksum, and gives its address.
+    fn mirror(checksum: &str) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let base = format!("http://{}", listener.local_addr().unwrap());
+        let entry = |(version, hash)| {
+            let name = format!("envtest-v{version}-{}.tar.gz", platform());
+            format!("  v{version}:\n    {name}:\n      hash: {hash}\n      selfLink: {base}/{name}\n")
+        };
+        let index =
+            format!("releases:\n{}", [("1.34.9", "0"), ("1.34.10", checksum), ("1.35.0", "0")].map(entry).concat());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let head: Vec<_> =
+                    BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
+                let body = if head[0].contains("index") { index.clone().into_bytes() } else { archive() };
+                write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len())
+                    .unwrap();
+                stream.write_all(&body).unwrap();
+            }
+        });
+        format!("{base}/index")
+    }
+
+    #[test]
+    fn an_archive_is_installed_only_if_it_matches_its_checksum() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path().into());
+        let error = install(&cache, &mirror("1234"), "1.34").unwrap_err();
+        assert!(error.to_string().contains("does not match its checksum"), "{error}");
+        assert_eq!(cache.find("envtest-1.34"), None);
+
+        let installed = install(&cache, &mirror(&hex(&Sha512::digest(archive()))), "1.34").unwrap();
+        let mut run = Command::new("sh");
+        run.args(["-c", "test -x \"$0\" && sh \"$0\""]).arg(installed.join("kube-apiserver"));
+        assert_eq!(run.output().unwrap().stdout, b"kube-apiserver\n");
+    }
+}

@@ -11,6 +11,7 @@ use crate::pass::{Course, Doubt, Pass};
 
 const FIRST_RETRY: i64 = 1_000;
 const LAST_RETRY: i64 = 60_000;
+const MOST_CONFLICTS: u32 = 8;
 const MOST_FAILURES: usize = 1_024;
 const MOST_DEPARTED: usize = 16;
 /// How long the last state of a pod or Job is still shown after it has gone.
@@ -25,6 +26,8 @@ pub struct Task {
     pub wake: Option<Instant>,
     retry_at: Option<Instant>,
     strikes: u32,
+    /// Since a plan last ran to its end.
+    conflicts: u32,
     pub pass: Option<Pass>,
     pub failures: Vec<Failure>,
     pub doubts: Vec<Doubt>,
@@ -52,6 +55,7 @@ impl Task {
             wake,
             retry_at,
             strikes: 0,
+            conflicts: 0,
             pass,
             failures,
             doubts,
@@ -88,6 +92,13 @@ impl Task {
         self.failures.push(failure);
     }
 
+    /// A conflict is cured by planning afresh at once. One that keeps coming is not, and calls for backoff.
+    pub fn note_conflict(&mut self) {
+        self.conflicts += 1;
+        let course = if self.conflicts > MOST_CONFLICTS { Course::Failed } else { Course::Superseded };
+        self.pass.iter_mut().for_each(|pass| pass.fail(course));
+    }
+
     /// A change to the cache cuts the wait short, down to its first step.
     pub fn back_off(&mut self, now: Instant) {
         self.retry_at = Some(now + (FIRST_RETRY << self.strikes.min(10)).min(LAST_RETRY));
@@ -102,7 +113,7 @@ impl Task {
         match pass.course {
             Course::Failed => self.back_off(now),
             Course::Clean if pass.is_plan => {
-                (self.strikes, self.failures, self.waiting_since) = (0, Vec::new(), None);
+                (self.strikes, self.conflicts, self.failures, self.waiting_since) = (0, 0, Vec::new(), None);
                 self.departed_pods.retain(|(at, _)| at + MOURNING > now);
                 self.departed_jobs.retain(|(at, _)| at + MOURNING > now);
             }

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::control_plane::{self, ASSETS};
-use crate::{dist, embedded, plugins, program, workspace};
+use crate::{dist, embedded, playground, plugins, program, workspace};
 
 /// Always the whole workspace, so that each dependency is compiled with one set of features.
 fn cargo(task: &str, arguments: &[&str]) -> Command {
@@ -18,7 +18,7 @@ fn cargo(task: &str, arguments: &[&str]) -> Command {
 pub fn lint() -> Result<()> {
     program::run(workspace::cargo().args(["fmt", "--all", "--check"]))?;
     program::run(&mut cargo("clippy", &["--all-targets", "--", "--deny", "warnings"]))?;
-    Ok(())
+    playground::lint()
 }
 
 /// `filter` is passed to `cargo test`. With none, the browser tests and the demo run too.
@@ -31,6 +31,7 @@ pub fn test(kubernetes: Option<&str>, filter: &[String]) -> Result<()> {
     program::run(&mut cargo("build", &["--bins"]))?;
     program::run(cargo("test", &["--no-fail-fast"]).args(filter).env(ASSETS, &assets).env("PATH", path))?;
     if filter.is_empty() {
+        playground::test()?;
         program::run(Command::new(workspace::built("debug/demo")).env(ASSETS, assets))?;
     }
     Ok(())

@@ -135,7 +135,7 @@ impl Driver {
         task.spare_names.extend(prefix.filter(|_| may_have_landed).map(|prefix| (prefix, target.name.clone())));
         // A Job's name is taken for good. Whether by the CronJob's own, the next snapshot shows.
         if refusal.code == 409 && !matches!(action, Action::CreateJob(_)) {
-            pass.fail(Course::Superseded);
+            task.note_conflict();
         } else {
             self.fail(now, object, action, &target.name, refusal);
         }

@@ -33,7 +33,8 @@ pub fn check_fields(object: &Value) -> Result<(), Fault> {
 
 fn read<T: DeserializeOwned>(object: &Value) -> Result<(), Fault> {
     let mut unknown = None;
-    let mut note = |path: serde_ignored::Path<'_>| {
+    // As a plain closure it would have a type for each `T`, and the pod spec's large reader would be compiled for each.
+    let mut note: &mut dyn FnMut(serde_ignored::Path<'_>) = &mut |path| {
         unknown.get_or_insert(path.to_string().replace(".?", ""));
     };
     let read = serde_path_to_error::deserialize::<_, T>(serde_ignored::Deserializer::new(object, &mut note));

@@ -26,7 +26,9 @@ struct Book {
     succeeded: BTreeSet<String>,
     /// Those that have been in an uncounted list.
     listed: BTreeSet<String>,
-    was_suspended: bool,
+    /// By Kubernetes' rules some of its pods may go uncounted: those that a suspension removes, a replacement whose
+    /// deleted forerunner succeeded after all, and one that is still terminating when a work queue completes.
+    is_excused: bool,
 }
 
 type Checked = Result<(), String>;
@@ -83,6 +85,9 @@ impl Invariants {
         let book = self.books.entry(job.uid.clone()).or_default();
         book.created.insert(pod.uid.clone());
         book.succeeded.extend((pod.status()["phase"] == "Succeeded").then(|| pod.uid.clone()));
+        let was_running = before.as_ref().is_some_and(|before| !before.is_terminal());
+        let may_be_surplus = pod.status()["phase"] == "Succeeded" || job.spec()["completions"].is_null();
+        book.is_excused |= was_running && pod.is_deleting() && may_be_surplus;
         if before.is_some() {
             return Ok(());
         }
@@ -111,7 +116,7 @@ impl Invariants {
     fn check_counts(&mut self, before: &Object, job: &Object) -> Checked {
         let (old, new) = (JobStatus::read(before.status())?, JobStatus::read(job.status())?);
         let book = self.books.entry(job.uid.clone()).or_default();
-        book.was_suspended |= job.spec()["suspend"] == true;
+        book.is_excused |= job.spec()["suspend"] == true;
         for uid in new.uncounted().filter(|uid| !old.uncounted().any(|known| known == *uid)) {
             require(book.listed.insert(uid.clone()), || "a pod is counted twice".into())?;
         }
@@ -121,9 +126,9 @@ impl Invariants {
             "a pod is counted twice".into()
         })?;
 
-        // Suspension and these policies leave pods out on purpose. So does a Job that is being deleted.
+        // These policies leave pods out on purpose too. So does a Job that is being deleted.
         let may_skip = ["podFailurePolicy", "successPolicy"].iter().any(|policy| !job.spec()[policy].is_null());
-        let is_exact = !may_skip && !book.was_suspended && !job.is_deleting() && ending(&job.value).is_some();
+        let is_exact = !may_skip && !book.is_excused && !job.is_deleting() && ending(&job.value).is_some();
         let total = book.created.len();
         require(!is_exact || counted == total, || format!("a pod is lost: {counted} of {total} are counted"))?;
         let is_short = Some(i64::from(new.succeeded)) < job.spec()["completions"].as_i64();

@@ -87,9 +87,16 @@ fn a_hundred_swaps_lose_or_double_no_pod_and_no_slot() -> Result<()> {
         let pauses: Vec<_> = metrics.lines().filter(|line| line.starts_with("jobwright_core_swap_pause")).collect();
         println!("resident MiB: {resident:?}\n{}", pauses.join("\n"));
         assert!(pauses.contains(&format!("jobwright_core_swap_pause_seconds_count {SWAPS}").as_str()));
-        // A core that was never freed would add over 5 MiB, and 15 new ones come between these two.
+        #[cfg(target_os = "linux")]
+        {
+            let maps = std::fs::read_to_string(format!("/proc/{}/maps", controller.id()))?;
+            let code: Vec<_> = maps.lines().filter(|it| it.contains(" r-xp ") && !it.contains(['/', '['])).collect();
+            println!("compiled code: {code:#?}");
+            assert_eq!(code.len(), 2, "only the active and the last good core stay compiled");
+        }
+        // The allocator keeps some of what compiling took. Keeping the 15 cores that come between would take far more.
         let floor = |swaps: &[u64]| swaps.iter().copied().min().unwrap_or_default();
-        assert!(floor(&resident[80..]) < floor(&resident[20..40]) + 40);
+        assert!(floor(&resident[80..]) < floor(&resident[20..40]) + 60);
         assert!(bench.home.list("configmaps").await?.len() <= 14, "old components are deleted");
         Ok(())
     })

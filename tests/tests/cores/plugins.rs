@@ -56,7 +56,8 @@ fn one_setting_freezes_all_that_a_plugin_is_bound_to_through_typos_and_restarts(
             bench.await_record("cronjobs", cronjob, "freeze (mon..sun)").await?;
             assert!(!has_run(&bench.work.list("jobs").await?, cronjob));
         }
-        bench.expect(&format!("explain cronjob/bound -n {}", bench.work.namespace()), 1, &["blackout"]).await?;
+        let explained = bench.program()?.args(["explain", "cronjob/bound", "-n", bench.work.namespace()]).output()?;
+        assert!(String::from_utf8(explained.stdout)?.contains("plugin blackout said"));
         bench.expect("plugin list", 1, &["The latest change is refused"]).await?;
 
         bench.expect("plugin set blackout --unset freeze --dry-run -o yaml", 0, &["setting.action: defer"]).await?;

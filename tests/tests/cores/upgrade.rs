@@ -136,7 +136,6 @@ fn a_controller_that_may_not_read_its_namespace_says_so_and_runs_the_embedded_co
         bench.job("alone", json!({})).await?;
         bench.pods_of("alone", 1).await?;
         assert_eq!(controller.output().matches("no upgrades and no plugins").count(), 1, "{}", controller.output());
-        println!("{}", controller.output());
         Ok(())
     })
 }

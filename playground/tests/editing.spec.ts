@@ -27,13 +27,13 @@ test("the controls write the scenario and leave the manifest alone", async ({ pl
   await playground.choose("Run for", "7d");
   await playground.choose("Pods", "fail after 10s");
   await page.getByLabel("From (UTC)").fill("2030-06-01T12:00");
-  await expect(playground.timeline).toHaveAttribute("aria-valuetext", "2030-06-08 12:00:00 UTC");
+  await expect(playground.timeline).toHaveAttribute("aria-valuetext", /^2030-06-02 01:/);
   await expect(playground.summary).toContainText("7 Jobs: 0 succeeded, 7 failed");
   const script = "scenario: 1\nfor: 7d\npods:\n  - do: fail after 10s\nstart: 2030-06-01T12:00:00Z\n";
   expect(await playground.text()).toBe(`${script}---\n${MANIFEST}`);
 
   await playground.editor.press("ControlOrMeta+z");
-  await expect(playground.timeline).toHaveAttribute("aria-valuetext", "2025-01-08 00:00:00 UTC");
+  await expect(playground.timeline).toHaveAttribute("aria-valuetext", /^2025-01-01 02:/);
 });
 
 test("a run that would be too large is refused", async ({ playground }) => {

@@ -5,10 +5,11 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { test } from "./site";
 
-test("the first view is under 1.5 MB, gzipped", async ({ playground, site }) => {
+test("the first view is under 1.5 MB on the wire", async ({ playground, site }) => {
   await expect(playground.panel("Explanation")).toBeVisible();
-  const size = [...site.served].reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
-  console.log(`The first view is ${site.served.size} files and ${size} bytes, gzipped`);
+  const size = [...site.served.values()].reduce((sum, size) => sum + size);
+  const gzipped = [...site.served.keys()].reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
+  console.log(`The first view is ${site.served.size} files: ${size} bytes with Brotli, ${gzipped} with gzip`);
   expect(size).toBeLessThan(1_500_000);
 });
 

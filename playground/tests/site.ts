@@ -1,14 +1,15 @@
 // Serves the built site from a sub-path on loopback, and watches every test's page for errors and outside requests.
 
 import { test as base, expect } from "@playwright/test";
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { Playground, ROOT } from "./playground";
 
-export const SITE = join(ROOT, "target/playground/site");
-export const PREFIX = "/some/sub/path/";
+const SITE = join(ROOT, "target/playground/site");
+const PREFIX = "/some/sub/path/";
 const TYPES: Record<string, string> = {
   ".html": "text/html",
   ".js": "text/javascript",
@@ -19,20 +20,24 @@ const TYPES: Record<string, string> = {
 
 interface Site {
   url: string;
-  /** The files that have been asked for. */
-  served: Set<string>;
+  /** The bytes that were sent of each file. */
+  served: Map<string, number>;
 }
 
 export const test = base.extend<{ site: Site; playground: Playground }>({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   site: async ({}, use) => {
-    const served = new Set<string>();
+    const served = new Map<string, number>();
     const server = createServer((request, response) => {
       const { pathname } = new URL(request.url ?? "", "http://localhost");
       const file = join(SITE, pathname.startsWith(PREFIX) ? pathname.slice(PREFIX.length) || "index.html" : "absent");
-      served.add(file);
-      readFile(file).then(
-        (content) => response.writeHead(200, { "content-type": TYPES[extname(file)] ?? "text/plain" }).end(content),
+      const isPacked = existsSync(`${file}.br`) && request.headers["accept-encoding"]?.includes("br");
+      const headers = { "content-type": TYPES[extname(file)], ...(isPacked && { "content-encoding": "br" }) };
+      readFile(isPacked ? `${file}.br` : file).then(
+        (content) => {
+          served.set(file, content.length);
+          response.writeHead(200, headers).end(content);
+        },
         () => response.writeHead(404).end(),
       );
     });

@@ -8,7 +8,8 @@ test("it opens on the stuck backup, already run and explained", async ({ playgro
   await expect(playground.summary).toContainText("4 Jobs: 1 succeeded, 2 failed");
   await expect(playground.panel("Timeline")).toContainText(/Slots.*Jobs.*Pods/);
   await expect(playground.page.getByRole("list", { name: "Legend" })).toContainText("Deadline");
-  await expect(playground.panel("Explanation")).toContainText(/Schedule.*every 5 minutes.*Next runs.*00:25:00/i);
+  await expect(playground.panel("Explanation")).toContainText(/Schedule.*every 5 minutes.*Next runs.*00:10:00/i);
+  await expect(playground.panel("Explanation")).toContainText(/deadline.*proxy/i);
 });
 
 test("the keyboard moves the moment, and the tables, the plan and the findings follow", async ({ playground }) => {
@@ -47,7 +48,7 @@ test("lost slots and retry waits are marked, and say what they are", async ({ pl
 
 test("actions change the future, and the downloaded scenario replays them", async ({ playground }) => {
   await playground.choose("Example", "failing-index");
-  await playground.press("Home", "Shift+ArrowRight");
+  await playground.press("Home", "Shift+ArrowRight", "Shift+ArrowRight");
   await playground.act(/render-0-/, "Delete");
   await expect(playground.panel("What happened")).toContainText("deleted by the user");
   await playground.press("PageUp");
@@ -61,11 +62,11 @@ test("actions change the future, and the downloaded scenario replays them", asyn
   await playground.act(/render-1-/, "Lose its node");
 
   expect(await playground.text()).toContain(`steps:
-  - {at: 0s, loseNode: pod/render index=1 attempt=1}
-  - {at: 1s, delete: pod/render index=0 attempt=1}
-  - {at: 13s, controller: stop}
-  - {at: 25s, controller: start}
-  - {at: 37s, suspend: job/render}
+  - {at: 1s, loseNode: pod/render index=1 attempt=1}
+  - {at: 2s, delete: pod/render index=0 attempt=1}
+  - {at: 14s, controller: stop}
+  - {at: 26s, controller: start}
+  - {at: 38s, suspend: job/render}
 `);
   const report = await playground.report();
   expect(report.timeline.map(({ what }) => what)).toEqual(expect.arrayContaining(["lost", "stopped", "Suspended"]));

@@ -38,7 +38,7 @@ export function Editor({ text, fault, onType }: Props) {
 
   useLayoutEffect(() => {
     const extensions = [
-      [lineNumbers(), lintGutter(), highlightActiveLine(), EditorView.lineWrapping],
+      [lineNumbers(), lintGutter(), highlightActiveLine()],
       [history(), keymap.of([...defaultKeymap, ...historyKeymap])],
       [yaml(), syntaxHighlighting(COLOURS)],
       EditorView.contentAttributes.of({ "aria-label": "Scenario and manifests" }),

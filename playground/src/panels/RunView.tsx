@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import { componentName, EMBEDDED } from "../engine/protocol";
 import { useMoment, type Results, type Run } from "../results";
 import { addStep } from "../scenario/script";
-import { duration } from "../time";
+import { duration, SECOND } from "../time";
 import { useNavigation } from "../timeline/navigation";
 import { tally, Timeline } from "../timeline/Timeline";
 import { Accounts } from "./Explain";
@@ -40,10 +40,11 @@ export function RunView({ results: { runs, began }, isLive, cores, edit }: Props
 
   const actNow = (step: Record<string, string>) => {
     if (!isFresh) return;
-    // The cursor stays put even if the run now ends later.
-    navigation.seek(at);
+    // A step at the very start would come before the controller has made anything to act on.
+    const when = Math.max(at - run.start, SECOND);
+    navigation.seek(run.start + when);
     const acted = new Map(run.steps.map(([position, at]) => [position, at - run.start]));
-    edit((text) => addStep(text, at - run.start, step, acted));
+    edit((text) => addStep(text, when, step, acted));
   };
   const { about, failure, ignored } = run.report;
   return (

@@ -34,7 +34,7 @@ export function layOut(lanes: Lane[]): { bands: Band[]; height: number } {
   let height = AXIS;
   const bands = lanes.map((lane, position) => {
     const isFirst = lane.workload !== lanes[position - 1]?.workload;
-    const rowHeight = lane.rows > 8 ? 14 : 28;
+    const rowHeight = lane.rows > 8 ? 14 : lane.rows > 2 ? 28 : 34;
     const band = { lane, isFirst, top: height + (isFirst ? HEADING : 0), height: lane.rows * rowHeight + 2 * PADDING };
     height = band.top + band.height;
     return { ...band, rowHeight };
@@ -49,7 +49,7 @@ export function draw(bands: Band[], { x }: Scale, width: number) {
   const signs: Partial<Record<Sign, string>> = {};
   const labels: { x: number; y: number; text: string }[] = [];
   for (const band of bands) {
-    const thickness = band.rowHeight > 20 ? 18 : 10;
+    const thickness = band.rowHeight > 20 ? 20 : 10;
     const lastSign = new Map<string, number>();
     for (const bar of band.lane.bars) {
       const y = middle(band, bar);

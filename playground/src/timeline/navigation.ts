@@ -1,7 +1,7 @@
 // The cursor and the view, which the charts of a comparison share.
 
 import { useMemo, useState } from "preact/hooks";
-import type { Instant } from "../engine/answers";
+import type { Happening, Instant } from "../engine/answers";
 import type { Run } from "../results";
 import { SECOND } from "../time";
 import { clamp, length, place, reveal, zoom, type Stretch } from "./view";
@@ -19,17 +19,21 @@ export interface Navigation {
   onKey: (event: KeyboardEvent) => void;
 }
 
+const isTrouble = ({ object, what, tone }: Happening) =>
+  what === "Failed" || (tone === "warning" && object.startsWith("cronjob/"));
+
 export function useNavigation(runs: Run[]): Navigation {
   const whole = { from: Math.min(...runs.map((run) => run.start)), to: Math.max(...runs.map((run) => run.end)) };
   const times = useMemo(
     () => runs.flatMap((run) => run.report.timeline.map(({ time }) => Date.parse(time))).sort((a, b) => a - b),
     [runs],
   );
-  // Until the user chooses, the view is the whole run and the cursor its end, however an edit changes them.
+  // Until the user chooses, the view is the whole run and the cursor is at the first trouble, or else at the end.
+  const trouble = runs[0]?.report.timeline.find(isTrouble);
   const [chosenView, setView] = useState<Stretch>();
-  const [chosenCursor, setCursor] = useState(Infinity);
+  const [chosenCursor, setCursor] = useState<Instant>();
   const view = chosenView ? place(chosenView.from, length(chosenView), whole) : whole;
-  const cursor = clamp(chosenCursor, whole.from, whole.to);
+  const cursor = clamp(chosenCursor ?? (trouble ? Date.parse(trouble.time) : whole.to), whole.from, whole.to);
   const show = (next: Stretch) => setView(length(next) < length(whole) ? next : undefined);
 
   const seek = (wanted: Instant) => {

@@ -16,7 +16,7 @@ export const SIGNS: Record<Sign, { label: string; path: string }> = {
   slot: { label: "Slot", path: "m0-4.5l4.5 4.5l-4.5 4.5l-4.5-4.5z" },
   succeeded: { label: "Succeeded", path: "m-4 0l3 3.5l5-7" },
   gone: { label: "Gone", path: "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0m1.3 3.2l6.4-6.4" },
-  deadline: { label: "Deadline", path: "m0-6l-4-6h8z" },
+  deadline: { label: "Deadline", path: "m0-8l-4.5-7h9z" },
   failed: { label: "Failed", path: "m-3.5-3.5l7 7m0-7l-7 7" },
   lost: { label: "Lost slot", path: "m0-6l6 6l-6 6l-6-6zm-2 4l4 4m0-4l-4 4" },
 };
@@ -67,7 +67,7 @@ export function Legend({ lanes }: { lanes: Lane[] }) {
       {signs.map(([sign, { label, path }]) => (
         <li key={sign}>
           <svg width="14" height="14" aria-hidden="true">
-            <Signs sign={sign} d={`M7 ${sign === "deadline" ? 16 : 7}${path}`} />
+            <Signs sign={sign} d={`M7 ${sign === "deadline" ? 19 : 7}${path}`} />
           </svg>
           {label}
         </li>

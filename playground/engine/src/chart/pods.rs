@@ -13,7 +13,7 @@ use crate::recording::Life;
 /// Each with its completion index.
 pub fn bars(job: &Life, pods: &[&Life], end: Instant) -> Vec<(Option<usize>, Bar)> {
     let index = |pod: &Life| text(&pod.first.metadata()["annotations"][names::COMPLETION_INDEX]).parse().ok();
-    let mut bars: Vec<(Option<usize>, Bar)> = pods.iter().map(|pod| (index(pod), bar(pod, end))).collect();
+    let mut bars: Vec<(Option<usize>, Bar)> = pods.iter().map(|pod| (index(pod), bar(pod, job, end))).collect();
     let mut births: HashMap<_, BTreeSet<_>> = HashMap::new();
     for (position, (index, bar)) in bars.iter().enumerate() {
         births.entry(*index).or_default().insert((bar.from, position));
@@ -38,14 +38,16 @@ pub fn bars(job: &Life, pods: &[&Life], end: Instant) -> Vec<(Option<usize>, Bar
     bars
 }
 
-fn bar(pod: &Life, end: Instant) -> Bar {
+fn bar(pod: &Life, job: &Life, end: Instant) -> Bar {
     let mut bar = Bar::trace(pod, end, state);
     let last = pod.last();
     match (text(&last.status()["phase"]), pod.removed) {
         ("Succeeded", _) => bar.mark(bar.to, Sign::Succeeded, "succeeded"),
         ("Failed", removed) => {
             bar.mark(bar.to, Sign::Failed, format!("failed: {}", pod_status(last)));
-            if let Some(removed) = removed.filter(|removed| *removed > bar.to) {
+            // That a pod goes with its Job is no news.
+            let outlives = |removed: Instant| job.removed.is_none_or(|job_removed| job_removed > removed);
+            if let Some(removed) = removed.filter(|removed| *removed > bar.to && outlives(*removed)) {
                 bar.mark(removed, Sign::Gone, "gone, with its logs");
             }
         }

@@ -15,6 +15,9 @@ pub struct Dependents {
     pub jobs: Vec<Job>,
     /// Its pods that still bear the finalizer, and have no Job.
     orphans: Vec<Value>,
+    /// Pods of other, finished Jobs, whose finalizers a controller in `replace` mode did not live to remove.
+    /// Stock removes them before it finishes a Job, so it does not look afterwards.
+    pub left_behind: Vec<Value>,
 }
 
 pub struct Job {
@@ -36,22 +39,36 @@ impl Dependents {
         };
         cluster.visit(&Resource::Pods.path(namespace), note_pod).await?;
 
-        let mut jobs = Vec::new();
+        let (mut jobs, mut suspects) = (Vec::new(), Vec::new());
         let note_job = |text: String| {
             let object = slim(&text);
             let pods = pods.remove(meta(&object, "uid")).unwrap_or_default();
-            if object["spec"]["managedBy"] == names::MANAGED_BY {
-                jobs.push(Job { object, pods });
+            match object["spec"]["managedBy"].as_str().unwrap_or(names::MANAGED_BY_STOCK) {
+                names::MANAGED_BY => jobs.push(Job { object, pods }),
+                names::MANAGED_BY_STOCK if ending(&object["status"]).is_some() => {
+                    suspects.extend(pods.into_iter().filter(is_tracked));
+                }
+                _ => {}
             }
         };
         cluster.visit(&Resource::Jobs.path(namespace), note_job).await?;
+
+        // Stock may have finished the Job in good order between the two lists.
+        let mut left_behind = Vec::new();
+        for pod in suspects {
+            let path = format!("{}/{}", Resource::Pods.path(Some(meta(&pod, "namespace"))), meta(&pod, "name"));
+            let is_stuck = |now: Value| is_tracked(&now) && meta(&now, "uid") == meta(&pod, "uid");
+            if cluster.find(&path).await?.is_some_and(is_stuck) {
+                left_behind.push(pod);
+            }
+        }
 
         let is_orphan = |pod: &Value| is_tracked(pod) && pod["metadata"]["annotations"][names::MANAGED_POD].is_string();
         let mut orphans: Vec<_> = pods.into_values().flatten().filter(is_orphan).collect();
         orphans.sort_by_key(name);
         let cronjobs = cluster.list(&Resource::CronJobs.path(namespace)).await?;
         let cronjobs = cronjobs.iter().map(|text| slim(text)).filter(|it| is_opted_in(it) || is_handed_over(it));
-        Ok(Self { cronjobs: cronjobs.collect(), jobs, orphans })
+        Ok(Self { cronjobs: cronjobs.collect(), jobs, orphans, left_behind })
     }
 
     pub fn unfinished_jobs(&self) -> impl Iterator<Item = &Job> {
@@ -61,7 +78,7 @@ impl Dependents {
     /// The pods that bear the finalizer, and will never be counted.
     pub fn stuck_pods(&self) -> impl Iterator<Item = &Value> {
         let left = self.jobs.iter().filter(|job| job.is_over()).flat_map(|job| &job.pods);
-        left.filter(|pod| is_tracked(pod)).chain(&self.orphans)
+        left.filter(|pod| is_tracked(pod)).chain(&self.orphans).chain(&self.left_behind)
     }
 }
 

@@ -24,6 +24,20 @@ async fn reason(api: &Api, job: &str, kind: &str) -> Result<Option<Value>> {
     Ok(condition(&job, kind).map(|condition| condition["reason"].clone()))
 }
 
+/// As a controller in `replace` mode does if it dies just after it has finished a Job.
+async fn leave_a_finalizer_behind(api: &Api) -> Result<()> {
+    let job = api.create(&workload::plain_job("replaced")).await?;
+    let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "replaced", "uid": meta(&job, "uid"), "controller": true});
+    let metadata = json!({"name": "replaced", "ownerReferences": [owner], "finalizers": [names::TRACKING_FINALIZER]});
+    api.create(
+        &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": job["spec"]["template"]["spec"]}),
+    )
+    .await?;
+    let conditions = ["FailureTarget", "Failed"].map(|kind| json!({"type": kind, "status": "True"}));
+    let status = json!({"startTime": meta(&job, "creationTimestamp"), "conditions": conditions});
+    api.patch("jobs", "replaced/status", &json!({"status": status})).await.map(drop)
+}
+
 #[test]
 fn with_the_controller_dead_everything_is_handed_back_and_running_work_is_spared() -> Result<()> {
     shared(async |plane| {
@@ -63,8 +77,9 @@ fn with_the_controller_dead_everything_is_handed_back_and_running_work_is_spared
         let mut foreign = workload::plain_job("foreign");
         foreign["spec"]["managedBy"] = "example.com/other".into();
         let foreign = api.create(&foreign).await?;
+        leave_a_finalizer_behind(&api).await?;
         let report = doctor_says(1, "no controller has led since").await?;
-        assert_says(&report, &["no leader attends to 9 of these 9", "/queued: not started", "jobwright drain"]);
+        assert_says(&report, &["no leader attends to 10 of these 10", "/queued: not started", "jobwright drain"]);
 
         let before = everything(&api).await?;
         let preview = expect(1, tool("drain")?.arg("--dry-run"))?;

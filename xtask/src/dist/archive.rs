@@ -13,10 +13,11 @@ use anyhow::{Context, Result};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use sha2::{Digest, Sha256};
 
-use crate::{program, workspace};
+use crate::{playground, plugins, program, stamp::hex, workspace};
 
 const COMPLETIONS: [(&str, &str); 3] = [("bash", "jobwright.bash"), ("zsh", "_jobwright"), ("fish", "jobwright.fish")];
 const FROM_CHECKOUT: [&str; 4] = ["README.md", "LICENSE", "docs", "deploy"];
+const PLUGINS: [&str; 3] = ["blackout", "circuit-breaker", "failure-by-reason"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,6 +49,11 @@ pub fn run(args: &Args) -> Result<()> {
     for path in FROM_CHECKOUT {
         copy(&root.join(path), &top.join(path))?;
     }
+    plugins::build()?;
+    for plugin in PLUGINS.map(|name| format!("{name}.wasm")) {
+        copy(&root.join("target/components").join(&plugin), &top.join("plugins").join(&plugin))?;
+    }
+    copy(&playground::build()?, &top.join("playground"))?;
     fs::write(top.join("SHA256SUMS"), checksums(&top, &files(&top)?)?)?;
 
     let folder = root.join("target/dist");
@@ -88,7 +94,7 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 /// As `sha256sum --check` reads them in `folder`.
 fn checksums(folder: &Path, files: &[PathBuf]) -> Result<String> {
     let line = |file: &PathBuf| {
-        let digest: String = Sha256::digest(fs::read(file)?).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex(&Sha256::digest(fs::read(file)?));
         Ok(format!("{digest}  {}\n", file.strip_prefix(folder)?.display()))
     };
     files.iter().map(line).collect()

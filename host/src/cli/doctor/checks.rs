@@ -1,12 +1,14 @@
 //! The checks of an installation.
 
+use std::collections::HashSet;
+
 use jobwright_driver::Mode;
 use serde_json::Value;
 
 use super::{Outcome, Verdict};
 use crate::cluster::{ApiError, Cluster};
 use crate::controller::access::{self, Subject};
-use crate::controller::dependents::{self, Dependents, Job, is_handed_over};
+use crate::controller::dependents::{self, Dependents, Job, is_handed_over, meta};
 use crate::controller::lease::Lease;
 use crate::controller::mode;
 use crate::cores::home::{self, Status, Store};
@@ -89,9 +91,11 @@ impl Installation {
         let pods = found.stuck_pods().map(|pod| (pod, "Pod", "it still has the finalizer".to_owned()));
         let waiting: Vec<_> = jobs.chain(cronjobs).chain(pods).collect();
 
+        let left_behind: HashSet<_> = found.left_behind.iter().map(|pod| meta(pod, "uid")).collect();
+        let is_in_reach = |object: &Value| self.mode == Mode::Replace || !left_behind.contains(meta(object, "uid"));
         // If the Lease cannot be read, that check has said so.
         let is_tended = |object: &Value| match &self.lease {
-            Ok(lease) => lease.as_ref().is_some_and(|lease| lease.tends(object)),
+            Ok(lease) => lease.as_ref().is_some_and(|lease| lease.tends(object) && is_in_reach(object)),
             Err(_) => true,
         };
         let outcome = match (waiting.len(), waiting.iter().filter(|(object, ..)| !is_tended(object)).count()) {
@@ -99,7 +103,7 @@ impl Installation {
             (_, 0) => Outcome::new(Verdict::Ok, "these depend on Jobwright:"),
             (all, stranded) => {
                 Outcome::new(Verdict::Failed, format!("no leader attends to {stranded} of these {all}:"))
-                    .help("bring the controller back in opt-in or replace mode, or run `jobwright drain`")
+                    .help("bring the controller back in the mode that it had, or run `jobwright drain`")
             }
         };
         let details = waiting.iter().map(|(object, kind, why)| format!("{kind} {}: {why}", dependents::name(object)));

@@ -12,6 +12,7 @@ const EXAMPLES = readdirSync(join(ROOT, "examples")).flatMap((file) => /^(.*)\.y
 const PLUGIN = /^#.* (--plugin) (\S+)/m;
 
 test("every example gives the same report as the command line", async ({ playground, page }) => {
+  test.slow();
   expect(EXAMPLES.length).toBeGreaterThanOrEqual(8);
   for (const name of EXAMPLES) {
     await test.step(name, async () => {

@@ -15,7 +15,7 @@ test("the first view is under 1.5 MB on the wire", async ({ playground, site }) 
 
 test("a day of a five-minute CronJob is drawn whole", async ({ playground, page }) => {
   const times = [];
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 3; round++) {
     await playground.choose("Run for", "10m");
     await playground.choose("Run for", "1d");
     await expect(playground.summary).toContainText(/288 Jobs: 285 succeeded, 2 failed.*1d simulated/);

@@ -2,9 +2,9 @@
 
 import { download } from "../download";
 import type { Instant, Report } from "../engine/answers";
-import { clock } from "../time";
+import { clock, date } from "../time";
 
-const BEFORE = 10;
+const BEFORE = 8;
 const AFTER = 4;
 const TONES = { plain: "·", good: "✓", warning: "!", bad: "✕", action: "»" };
 
@@ -18,10 +18,12 @@ export function Happenings({ report, now, seek }: Props) {
   const { timeline } = report;
   const next = timeline.findLastIndex(({ time }) => Date.parse(time) <= now) + 1;
   const first = Math.max(next - BEFORE, 0);
+  const isOneDay = date(Date.parse(report.start)) === date(Date.parse(report.end));
+  const label = (at: Instant) => (isOneDay ? clock(at) : `${date(at).slice(5)} ${clock(at)}`);
   return (
     <section class="card happenings" aria-label="What happened">
       <header>
-        <h3>What happened, and what comes next</h3>
+        <h3>Before and after this moment</h3>
         <button
           title="All of it, as jobwright simulate -o json prints it"
           onClick={() => download("report.json", JSON.stringify(report, null, 2))}
@@ -33,7 +35,7 @@ export function Happenings({ report, now, seek }: Props) {
         {timeline.slice(first, next + AFTER).map(({ time, object, tone, text }, offset) => (
           <li key={first + offset} class={first + offset >= next ? "future" : undefined}>
             <button onClick={() => seek(Date.parse(time))}>
-              <time>{clock(Date.parse(time))}</time>
+              <time>{label(Date.parse(time))}</time>
               <span class={`tone ${tone}`} role="img" aria-label={tone}>
                 {TONES[tone]}
               </span>

@@ -12,6 +12,7 @@ const TITLES: Record<string, string> = {
   "failing-index": "An Indexed Job with a failing index",
   retries: "Retries and their waits",
   blackout: "A plugin: blackout dates",
+  "five-minutes": "A run every five minutes",
   "nightly-report": "A plain manifest",
 };
 
@@ -27,7 +28,10 @@ function read(text: string): Sheet {
   return { ...sheetOf(text), plugins };
 }
 
-export const GALLERY = Object.entries(TITLES).flatMap(([name, title]) => {
-  const text = files[`../../../examples/${name}.yaml`];
-  return text === undefined ? [] : [{ name, title, sheet: read(text) }];
+const texts = new Map(Object.entries(files).map(([path, text]) => [path.replace(/^.*\/|\.yaml$/g, ""), text]));
+
+/** An example without a title comes last, under its name. */
+export const GALLERY = [...new Set([...Object.keys(TITLES), ...texts.keys()])].flatMap((name) => {
+  const text = texts.get(name);
+  return text === undefined ? [] : [{ name, title: TITLES[name] ?? name, sheet: read(text) }];
 });

@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Bar, Instant } from "../engine/answers";
 import type { Run } from "../results";
 import { clock, date, duration, SECOND } from "../time";
-import { AXIS, barAt, draw, layOut, scaleOf } from "./drawing";
+import { AXIS, barAt, captions, draw, layOut, LETTER, scaleOf } from "./drawing";
 import type { Navigation } from "./navigation";
 import { SIGNS, Signs } from "./symbols";
 import { clamp, length, ticks } from "./view";
@@ -60,6 +60,8 @@ export function Chart({ run, navigation, difference }: Props) {
   };
   const line = (at: Instant) => `M${clamp(scale.x(at), -20, width + 20)} ${AXIS}V${height}`;
   const cursorX = scale.x(cursor);
+  // The first heading begins left of the plot, and may reach into it.
+  const headingEnd = (run.lanes[0]?.workload.length ?? 0) * (LETTER + 1) - (plot.current?.offsetLeft ?? 0);
 
   return (
     <div class="chart" style={{ height: `${height}px` }}>
@@ -98,6 +100,11 @@ export function Chart({ run, navigation, difference }: Props) {
             </g>
           ))}
           <path class="action-line" d={actions.map(({ time }) => line(Date.parse(time))).join("")} />
+          {captions(actions, scale, headingEnd, width).map(({ left, text }) => (
+            <text key={left} class="caption" x={left} y={AXIS + 16}>
+              {text}
+            </text>
+          ))}
           {difference !== undefined && <path class="difference-line" d={line(difference)} />}
           {Object.entries(spans).map(([state, d]) => (
             <path key={state} class={`span ${state}`} d={d} />

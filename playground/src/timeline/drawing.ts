@@ -1,6 +1,6 @@
 // Turns lanes into a few SVG paths, one for each state and sign, so that thousands of bars stay cheap.
 
-import type { Bar, Instant, Lane, Sign, State } from "../engine/answers";
+import type { Bar, Happening, Instant, Lane, Sign, State } from "../engine/answers";
 import { SIGNS } from "./symbols";
 import { length, type Stretch } from "./view";
 
@@ -9,7 +9,7 @@ export const AXIS = 26;
 const MARGIN = 10;
 const HEADING = 24;
 const PADDING = 7;
-const LETTER = 6.7;
+export const LETTER = 6.7;
 
 export interface Band {
   lane: Lane;
@@ -72,6 +72,17 @@ export function draw(bands: Band[], { x }: Scale, width: number) {
     }
   }
   return { spans, signs, labels };
+}
+
+/** A word beside each of the scenario's actions, where there is room for it. `taken` is where that room begins. */
+export function captions(actions: Happening[], { x }: Scale, taken: number, width: number) {
+  return actions.flatMap(({ time, object, what }) => {
+    const text = `${what === "swapped" ? "core" : (object.split("/")[0] ?? "")} ${what}`;
+    const left = x(Date.parse(time)) + 5;
+    if (left < taken || left + text.length * LETTER > width) return [];
+    taken = left + text.length * LETTER + 8;
+    return [{ left, text }];
+  });
 }
 
 /** The bar under a point, or just beside it. */

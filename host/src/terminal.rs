@@ -1,7 +1,7 @@
 //! Writing for people: colour where it is wanted, and text that cannot drive the terminal.
 
 use std::borrow::Cow;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 
@@ -20,7 +20,9 @@ pub fn stdout() -> impl Write {
 pub fn width() -> Option<usize> {
     const WIDEST: usize = 120;
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    asked.or_else(|| std::io::stdout().is_terminal().then_some(80)).map(|width| width.min(WIDEST))
+    asked
+        .or_else(|| terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()))
+        .map(|width: usize| width.min(WIDEST))
 }
 
 /// Says something beside a command's output. `label` is such as `warning`.

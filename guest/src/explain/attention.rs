@@ -5,9 +5,17 @@ use jobwright_wit::report::{Attention, Item, VERSION};
 use super::diagnosis::{Diagnosis, Judgement};
 use super::world::World;
 use super::{cronjob, job, orphan};
-use crate::text::count;
+use crate::Error;
+use crate::text::{count, quote};
 
-pub fn survey(world: &World) -> Attention {
+pub fn survey(world: &World) -> Result<Attention, Error> {
+    let unreadable: Vec<_> =
+        world.unreadable.iter().filter(|((kind, _), _)| kind == "Job" || kind == "CronJob").collect();
+    let is_empty = world.cronjobs.is_empty() && world.jobs.is_empty();
+    if let Some(((kind, (_, name)), cause)) = unreadable.first().filter(|_| is_empty) {
+        return Err(Error::Unavailable(format!("{kind} {:?} cannot be read: {cause}", quote(name))));
+    }
+
     let cronjobs = world.cronjobs.values().map(|cronjob| cronjob::Case::new(world, cronjob).judge());
     let lone_jobs = world.jobs.values().filter(|job| world.cronjob_of(&job.metadata).is_none());
     let jobs = lone_jobs.map(|job| job::Case::new(world, job, world.clock()).judge());
@@ -16,13 +24,16 @@ pub fn survey(world: &World) -> Attention {
     items.sort_by(|one, other| one.subject.cmp(&other.subject));
 
     let among = format!("{} and {}", count(world.cronjobs.len(), "CronJob"), count(world.jobs.len(), "Job"));
+    let among =
+        if unreadable.is_empty() { among } else { format!("{among}; {} more could not be read", unreadable.len()) };
     let verdict = match items.len() {
-        0 if world.cronjobs.is_empty() && world.jobs.is_empty() => "There are no CronJobs or Jobs to look at.".into(),
+        0 if is_empty => "There are no CronJobs or Jobs to look at.".into(),
         0 => format!("Nothing needs attention among {among}."),
         1 => format!("1 object needs attention among {among}."),
         many => format!("{many} objects need attention among {among}."),
     };
-    Attention { version: VERSION, now: world.clock().moment(world.now), verdict, items, unseen: world.blind_spots() }
+    let now = world.clock().moment(world.now);
+    Ok(Attention { version: VERSION, now, verdict, items, unseen: world.blind_spots() })
 }
 
 fn item(Judgement { subject, state, verdict, diagnoses }: Judgement) -> Option<Item> {
@@ -47,7 +58,7 @@ mod tests {
         let metadata = json!({"namespace": "shop", "name": "odd", "creationTimestamp": "2025-01-01T00:00:00Z"});
         let odd = json!({"kind": "Job", "metadata": metadata, "status": {"failed": "many"}});
         let report = Scene::job(failed("BackoffLimitExceeded")).with(odd).with(json!(7)).survey();
-        assert_eq!(report.items.len(), 1);
+        assert_eq!(report.verdict, "1 object needs attention among 0 CronJobs and 1 Job; 1 more could not be read.");
         assert_eq!(
             report.unseen,
             [

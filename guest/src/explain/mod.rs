@@ -36,7 +36,7 @@ pub fn answer(input: &ExplainInput) -> Result<String, Error> {
     }
     match request.query {
         Query::Object(query) => json(&lookup::explain(&World::new(input, &query.viewpoint)?, &query)?),
-        Query::Attention(viewpoint) => json(&attention::survey(&World::new(input, &viewpoint)?)),
+        Query::Attention(viewpoint) => json(&attention::survey(&World::new(input, &viewpoint)?)?),
         Query::Schedule(query) => json(&schedule::preview(&query, input.now)),
         Query::Options(defaults) => json(&check_defaults(&defaults)),
     }

@@ -13,6 +13,8 @@ use crate::api::Metadata;
 use crate::api::cronjob::CronJob;
 use crate::api::job::Job;
 use crate::clock::Clock;
+use crate::records::Record;
+use crate::records::failures::Failures;
 use crate::schedule::Schedule;
 use crate::text::{count, quote};
 use crate::time::Time;
@@ -111,7 +113,8 @@ impl World {
     fn latest_time(&self) -> Option<Instant> {
         let jobs = self.jobs.values().flat_map(|job| {
             let conditions = job.status.conditions.iter().map(|condition| condition.last_transition_time);
-            conditions.chain([job.metadata.creation_timestamp, job.status.start_time])
+            let departures = Failures::of(&job.metadata).pods.into_iter().map(|pod| Some(pod.gone?.at));
+            conditions.chain(departures).chain([job.metadata.creation_timestamp, job.status.start_time])
         });
         let cronjobs = self.cronjobs.values().flat_map(|cronjob| {
             let status = &cronjob.status;

@@ -48,8 +48,8 @@ fn lay_out_finding(page: &mut Page, finding: &Finding, asked_for: &Subject) {
     }
     for fix in &finding.fixes {
         let end = if fix.command.is_some() { ":" } else { "." };
-        page.line(&[(GOOD, "  > ")], &[(PLAIN, &format!("{}{end}", fix.text))]);
-        fix.command.iter().for_each(|command| page.command(6, command));
+        page.line(&[(GOOD, "  fix: ")], &[(PLAIN, &format!("{}{end}", fix.text))]);
+        fix.command.iter().for_each(|command| page.command(9, command));
     }
 }
 

@@ -142,7 +142,8 @@ impl<'a> Case<'a> {
 
     /// The latest run was for no slot of this schedule: it was edited, or the controller has another zone.
     pub fn is_out_of_step(&self) -> bool {
-        self.schedule.as_ref().ok().zip(self.last_started).is_some_and(|(schedule, slot)| !schedule.is_slot(slot))
+        let latest = self.last_started.filter(|slot| *slot > self.cronjob.metadata.created().instant());
+        self.schedule.as_ref().ok().zip(latest).is_some_and(|(schedule, slot)| !schedule.is_slot(slot))
     }
 
     /// The Job that finished last, if it failed and no run has succeeded since.

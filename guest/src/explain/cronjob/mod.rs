@@ -138,14 +138,16 @@ impl Case<'_> {
             }
             _ if self.is_paused() => (State::Suspended, "is suspended"),
             _ if self.next().next().is_none() => (State::Scheduled, "never fires"),
+            Some(held) if held.code == findings::held_by_plugin::CODE => {
+                (if has_failed { State::Failed } else { State::Scheduled }, "is held back")
+            }
             _ if is_behind => (if has_failed { State::Failed } else { State::Scheduled }, "is behind"),
             _ => (if has_failed { State::Failed } else { State::Scheduled }, "is on schedule"),
         };
         let joint = if stance == "is on schedule" { ", but" } else { ":" };
-        let remark =
-            problem.or(obstacle.filter(|it| it.severity == Severity::Warning || it.code == findings::blocked::CODE));
+        let remark = problem.or(obstacle.filter(|it| it.severity == Severity::Warning || !self.is_paused()));
         let predicate = match (job, remark) {
-            (Some(job), _) if self.is_paused() || is_behind => format!("{stance}, and {}", job.verdict),
+            (Some(job), _) if stance != "is on schedule" => format!("{stance}, and {}", job.verdict),
             (Some(job), _) => format!("{stance}, but {}", job.verdict),
             (None, Some(remark)) => format!("{stance}{joint} {}", remark.clause),
             (None, None) => format!("{stance}: {}", self.outlook()),

@@ -72,11 +72,14 @@ fn obstacle(why: &str, blocker: &str, message: String) -> Run {
 impl Case<'_> {
     pub(super) fn recent_fates(&self) -> Vec<Fate> {
         // Before an edit, the schedule's slots were others.
-        let start = self.state.edited.unwrap_or(self.cronjob.metadata.created()).instant();
+        let created = self.cronjob.metadata.created().instant();
+        let start = self.state.edited.map_or(created.min(self.opening()), Time::instant);
         let start = if self.is_out_of_step() { self.opening() } else { start };
         let scheduled = self.schedule.iter().flat_map(|it| it.slots_back(start, self.reached()).take(RECENT));
         let known = self.by_slot.keys().copied().chain(self.runs.slots.iter().map(|run| run.at.instant()));
-        let slots: BTreeSet<_> = scheduled.chain(known).chain(self.last_started).collect();
+        // A status that was restored from a backup tells of runs that were not this object's.
+        let slots: BTreeSet<_> =
+            scheduled.chain(known).chain(self.last_started.filter(|slot| *slot > created)).collect();
         // However long ago it started, the run that may be holding up the rest is listed.
         let holder = self.unfinished().find_map(|job| self.slot_of(job));
         let slots: BTreeSet<_> = slots.into_iter().rev().take(RECENT).chain(holder).collect();
@@ -226,10 +229,13 @@ impl Case<'_> {
             .spec
             .ttl_seconds_after_finished
             .is_some_and(|ttl| Time::of(at).plus_seconds(ttl) <= self.clock.now);
-        // Under `Replace`, a Job goes with the next slot. A kept older Job shows that nobody has tidied up by hand.
+        // Under `Replace`, a Job goes with the next slot.
         let is_replaced = spec.concurrency_policy == Concurrency::Replace;
         let has_room = (later.count() as u32 - failed) < successes && failed < failures;
-        has_room && !is_expired && !is_replaced && self.by_slot.range(..at).next().is_some()
+        // An older Job and the latest one suggest that nobody has tidied up by hand.
+        let is_untouched =
+            self.by_slot.range(..at).next().is_some() && self.by_slot.keys().next_back() == self.last_started.as_ref();
+        has_room && is_untouched && !is_expired && !is_replaced
     }
 }
 

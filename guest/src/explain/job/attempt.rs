@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jobwright_wit::{Instant, names};
 
 use crate::api::job::Job;
+use crate::api::pod::Container;
 use crate::explain::objects::{Event, Pod};
 use crate::explain::world::World;
 use crate::records::Record;
@@ -18,6 +19,8 @@ pub struct Attempt<'a> {
     pub live: Option<&'a Pod>,
     pub recorded: bool,
     pub events: Vec<&'a Event>,
+    /// The template's init containers, which tell a sidecar from the rest when only events are left.
+    pub declared: &'a [Container],
 }
 
 impl<'a> Attempt<'a> {
@@ -55,6 +58,7 @@ impl<'a> Attempt<'a> {
         let deletions: BTreeMap<_, _> = deletions.map(|event| (event.named(), event.last())).collect();
         let mut attempts: Vec<_> = attempts.into_values().collect();
         for attempt in &mut attempts {
+            attempt.declared = &spec.pod().init_containers;
             attempt.hear(world.events_named("Pod", &metadata.namespace, &attempt.pod.name));
             if let Some(at) = deletions.get(attempt.pod.name.as_str()).filter(|_| !attempt.has_known_stopper()) {
                 attempt.stop("job-controller", "", *at);
@@ -65,7 +69,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn recorded(pod: FailedPod) -> Self {
-        Self { pod, live: None, recorded: true, events: Vec::new() }
+        Self { pod, live: None, recorded: true, events: Vec::new(), declared: &[] }
     }
 
     fn see(&mut self, live: &'a Pod) {

@@ -85,6 +85,12 @@ impl<'a> Case<'a> {
         self.job.object.status.failure().filter(|condition| condition.reason == reason)
     }
 
+    /// When a later run of its CronJob succeeded.
+    pub fn made_good(&self) -> Option<Instant> {
+        let ended = self.job.status.ending()?.last_transition_time?;
+        self.cronjob?.status.last_successful_time.filter(|success| *success > ended).map(Time::instant)
+    }
+
     pub fn deadline(&self) -> Option<Instant> {
         Some(self.job.status.start_time?.plus_seconds(self.job.spec.active_deadline_seconds?))
     }

@@ -86,7 +86,7 @@ fn clean_up(case: &Case) -> String {
         _ if metadata.is_deleting() => {
             format!("under way, held by the finalizers [{}]", metadata.finalizers.join(", "))
         }
-        _ if !ways.is_empty() => format!("removed with its pods {}", ways.join(", or ")),
+        _ if !ways.is_empty() => format!("removed {}", ways.join(", or ")),
         Some(owner) if owner.kind == "CronJob" && !owner.controller => {
             "never: history limits pass it over, as its CronJob is not marked as its controller".into()
         }

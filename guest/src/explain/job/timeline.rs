@@ -8,7 +8,7 @@ use super::{Attempt, Case};
 use crate::api::job::{COMPLETE, Condition, FAILED, FAILURE_TARGET, Job, SUCCESS_CRITERIA_MET, SUSPENDED};
 use crate::explain::diagnosis::timeline;
 use crate::explain::objects::Event;
-use crate::text::reason_and_message;
+use crate::text::{reason_and_message, refusal};
 use crate::time::Time;
 
 pub fn of(case: &Case) -> Vec<Happening> {
@@ -17,7 +17,10 @@ pub fn of(case: &Case) -> Vec<Happening> {
     let repeats_a_condition = |event: &Event| status.conditions.iter().any(|it| it.reason == event.reason);
     let warnings =
         case.events.iter().filter(|it| it.is_warning() && !repeats_a_condition(it) && it.reason != "Stalled");
-    happenings.extend(warnings.map(|event| (event.first(), repeated(event))));
+    // Each refused pod has another name, and so an event of its own.
+    let mut warnings: Vec<_> = warnings.collect();
+    warnings.dedup_by_key(|event| refusal(&event.message));
+    happenings.extend(warnings.into_iter().map(|event| (event.first(), repeated(event))));
     happenings.extend(case.attempts.iter().flat_map(of_pod));
     // An interim condition that the final one followed at once tells nothing more.
     let ended = status.ending().and_then(|ending| ending.last_transition_time);

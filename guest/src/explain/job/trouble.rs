@@ -121,13 +121,17 @@ impl Attempt<'_> {
     /// A warning may have been overcome later, so this is a guess.
     fn hearsay(&self) -> Option<Trouble> {
         let init = self.events.iter().rev().filter(|it| it.is_warning()).find_map(|event| event.init_container());
+        let is_sidecar = |name| self.declared.iter().any(|it| it.name == name && it.restart_policy == "Always");
         let clause = self.pod.warnings.iter().rev().find_map(|warning| {
             Some(match (warning.split(':').next()?, init) {
                 ("FailedScheduling", _) if self.pod.node.is_none() => "the pod was never scheduled".into(),
                 ("FailedMount" | "FailedAttachVolume", _) => "a volume could not be mounted".into(),
                 _ if warning.contains("pull") || warning.contains("ImagePull") => "an image could not be pulled".into(),
                 ("Unhealthy", Some(name)) if warning.contains("Startup") => format!("sidecar {name} never started"),
-                ("BackOff", Some(name)) => format!("init container or sidecar {name} kept failing"),
+                ("Failed", Some(name)) if is_sidecar(name) => format!("sidecar {name} never started"),
+                ("BackOff", Some(name)) if is_sidecar(name) => format!("sidecar {name} kept failing"),
+                ("Failed" | "BackOff", Some(name)) => format!("init container {name} kept failing"),
+                ("Failed", None) => "a container could not be created".into(),
                 ("BackOff", None) => "a container kept failing".into(),
                 _ => return None,
             })
@@ -176,8 +180,9 @@ impl Attempt<'_> {
             }
             details.extend((!said.is_empty()).then(|| format!("{} {}", label(container), said.join(" and "))));
         }
-        details
-            .extend(pod.stopped.as_ref().map(|it| format!("the pod {} at {}", stop(it), clock.time(it.at.instant()))));
+        // That the Job deleted it follows from the failure, and tells nothing about it.
+        let stopped = pod.stopped.as_ref().filter(|stopped| stopped.by != "job-controller");
+        details.extend(stopped.map(|it| format!("the pod {} at {}", stop(it), clock.time(it.at.instant()))));
         if !pod.message.is_empty() && self.stopped_by("jobwright").is_none_or(|_| pod.reason != "DeadlineExceeded") {
             details.push(reason_and_message(&pod.reason, &pod.message));
         }

@@ -18,7 +18,8 @@ pub fn read(paths: &[PathBuf], namespace: Option<&str>) -> anyhow::Result<Object
     let (mut objects, mut kinds) = (Objects::default(), BTreeSet::new());
     let (mut workloads, mut saved) = (0, 0);
     for path in paths {
-        for object in objects_in(path)? {
+        for mut object in objects_in(path)? {
+            drop_nulls(&mut object);
             let (kind, home) = (object["kind"].as_str().unwrap_or_default(), object["metadata"]["namespace"].as_str());
             if home.zip(namespace).is_some_and(|(home, wanted)| home != wanted) {
                 continue;
@@ -47,6 +48,18 @@ pub fn read(paths: &[PathBuf], namespace: Option<&str>) -> anyhow::Result<Object
         objects.miss(kind, "none were saved");
     }
     Ok(objects)
+}
+
+/// To Kubernetes, a field with no value is absent.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
 }
 
 fn name(path: &Path) -> String {

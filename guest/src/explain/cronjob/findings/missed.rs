@@ -7,7 +7,6 @@ use crate::explain::cronjob::Case;
 use crate::explain::cronjob::slots::Fate;
 use crate::explain::diagnosis::{Diagnosis, advice, sentence};
 use crate::records::runs::why;
-use crate::text::count;
 
 pub fn check(case: &Case) -> Option<Diagnosis> {
     // What is still in the way has a finding of its own, which covers the slots since the last start.
@@ -21,8 +20,7 @@ pub fn check(case: &Case) -> Option<Diagnosis> {
     if Some(latest.at) < case.last_started || latest.obstacle.why == why::FORBID || case.is_paused() {
         diagnosis.severity = Severity::Warning;
     }
-    let others =
-        (missed.len() > 1).then(|| format!("In all, {} of its recent ones were lost.", count(missed.len(), "run")));
+    let others = (missed.len() > 1).then(|| format!("In all, {} of its recent runs were lost.", missed.len()));
     Some(diagnosis.evidence(others))
 }
 

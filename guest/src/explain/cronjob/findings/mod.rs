@@ -2,6 +2,7 @@
 
 pub mod blocked;
 mod failing;
+pub mod held_by_plugin;
 mod job_refused;
 mod manual_overlap;
 pub mod missed;
@@ -21,8 +22,15 @@ use crate::explain::job::invalid_option;
 type Check = fn(&Case) -> Option<Diagnosis>;
 
 /// What keeps runs from starting at present.
-const OBSTACLES: &[Check] =
-    &[schedule::check, blocked::check, name_taken::check, job_refused::check, not_scheduled::check, suspended::check];
+const OBSTACLES: &[Check] = &[
+    schedule::check,
+    blocked::check,
+    name_taken::check,
+    job_refused::check,
+    not_scheduled::check,
+    held_by_plugin::check,
+    suspended::check,
+];
 
 pub const OTHERS: &[Check] = &[
     failing::check,

@@ -10,6 +10,7 @@ mod finalizer_stuck;
 mod image_not_pulled;
 pub mod invalid_option;
 mod large_index_list;
+mod made_good;
 mod no_controller;
 mod no_pod;
 mod node_lost;
@@ -57,6 +58,7 @@ pub const CAUSES: &[Check] =
 pub const OTHERS: &[Check] = &[
     stale_counter::check,
     pod_gone::check,
+    made_good::check,
     retrying::check,
     doubtful_success::check,
     ran_again::check,

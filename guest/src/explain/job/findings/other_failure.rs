@@ -76,7 +76,7 @@ pub fn remedy(case: &Case) -> Option<Fix> {
 }
 
 pub fn run_again(case: &Case) -> Option<Fix> {
-    case.job.status.ending()?;
+    case.job.status.ending().filter(|_| case.made_good().is_none())?;
     let from = format!("--from=cronjob/{}", case.cronjob?.metadata.name);
     let name = format!("{}-again", case.job.metadata.name.chars().take(57).collect::<String>());
     Some(run(

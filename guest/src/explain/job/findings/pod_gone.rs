@@ -28,7 +28,7 @@ pub fn check(case: &Case) -> Option<Diagnosis> {
     let kept = match known.filter(|it| it.recorded) {
         Some(it) if it.pod.logs => "Jobwright recorded how it ended, and kept its logs.",
         Some(_) => "Jobwright recorded how it ended. Its logs went with it.",
-        None => "Its exit codes and its logs went with it.",
+        None => "Exit codes and logs go with a pod.",
     };
     Some(diagnosis.evidence([kept.into()]).fixes(keep_more(case, known)))
 }
@@ -84,7 +84,7 @@ fn unnamed(case: &Case, missing: usize, severity: Severity) -> Diagnosis {
     let counted = format!("The Job counts {}.", count(case.job.status.failed, "failed pod"));
     let (clause, why) = match deletes_on_failure(case) {
         true => (
-            format!("{pods} deleted when it failed"),
+            format!("{pods} probably deleted when the Job failed"),
             "The stock controller deletes the pods that are active when a Job fails.",
         ),
         false => (format!("{pods} removed, and nothing says by whom"), CANDIDATES),
@@ -105,8 +105,9 @@ fn keep_more(case: &Case, known: Option<&Attempt>) -> Option<Fix> {
         (Some(_), None) => {
             Some(advice("To keep the logs next time, annotate the Job with jobwright.dev/keep-logs: \"200\""))
         }
-        (None, _) => Some(advice(
-            "To keep exit codes and logs next time, run: jobwright run --mode observe --default keep-logs=200",
+        (None, _) => Some(run(
+            "To have them kept next time, leave Jobwright watching. It decides nothing in this mode",
+            case.commands.jobwright(&["run", "--mode=observe", "--default=keep-logs=200"]),
         )),
     }
 }

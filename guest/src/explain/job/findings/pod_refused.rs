@@ -17,7 +17,10 @@ pub fn check(case: &Case) -> Option<Diagnosis> {
     let event = latest_refusal(case);
     let message = stalled.map(|it| it.message.trim_start_matches("New pods are refused: "));
     let message = refusal(message.or(event.map(|event| event.message.as_str())).filter(|_| case.shortfall() > 0)?);
-    let since = event.map(Event::first).or(stalled.and_then(|it| Some(it.last_transition_time?.instant())))?;
+    let since = refusals(case)
+        .map(Event::first)
+        .chain(stalled.and_then(|it| Some(it.last_transition_time?.instant())))
+        .min()?;
 
     let named_quota = message.split_once("quota: ").and_then(|(_, rest)| rest.split([',', ':']).next());
     let quota = named_quota.and_then(|name| case.world.quotas.get(&(metadata.namespace.clone(), name.into())));
@@ -41,7 +44,7 @@ pub fn check(case: &Case) -> Option<Diagnosis> {
         }
     };
     Some(
-        Diagnosis::new(case.gravity(since, -1), "pod-creation-refused", format!("{who} refuses its pods"))
+        Diagnosis::new(case.gravity(since, i64::MIN), "pod-creation-refused", format!("{who} refuses its pods"))
             .proven_if(stalled.is_some() || event.is_some_and(|event| !clock.is_past(event.last(), REPEATED)))
             .evidence([format!("Since {}: {message}", clock.dated(since))])
             .evidence(usage)
@@ -50,10 +53,14 @@ pub fn check(case: &Case) -> Option<Diagnosis> {
     )
 }
 
-/// The latest refusal, unless a pod was created after it.
-pub fn latest_refusal<'a>(case: &Case<'a>) -> Option<&'a Event> {
+/// The refusals since a pod was last created.
+fn refusals<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Event> {
     let newest = case.attempts.last().map(|attempt| attempt.pod.created.instant());
-    case.events.iter().copied().rfind(|event| event.reason == "FailedCreate" && Some(event.last()) >= newest)
+    case.events.iter().copied().filter(move |event| event.reason == "FailedCreate" && Some(event.last()) >= newest)
+}
+
+pub fn latest_refusal<'a>(case: &Case<'a>) -> Option<&'a Event> {
+    refusals(case).last()
 }
 
 #[cfg(test)]

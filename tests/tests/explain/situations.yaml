@@ -1,14 +1,15 @@
 # The stock controllers play each scenario. Then someone with the view role runs `jobwright explain ASK`.
 # Moving a CronJob's lastScheduleTime back makes its first run start at once.
+# A Job gets its deadline only when its pod is stuck, so that a slow machine cannot change the story.
 
 - name: stuck-backup-that-had-failed
   scenario:
     jobs:
       backup:
         backoffLimit: 0
-        activeDeadlineSeconds: 8
         template: {spec: {initContainers: [{name: proxy, restartPolicy: Always}], containers: [{name: main}]}}
     pods: [{do: sidecar never starts}]
+    steps: [{when: {pod: {events: {Failed: true}}}, edit: {job: {spec: {activeDeadlineSeconds: 8}}}}]
     expect: {job: {conditions: {Failed: DeadlineExceeded}}, pod: {left: 0}}
   ask: job/backup
   exit: 1
@@ -24,7 +25,6 @@
         jobTemplate:
           spec:
             backoffLimit: 0
-            activeDeadlineSeconds: 8
             template:
               spec:
                 terminationGracePeriodSeconds: 1
@@ -35,7 +35,9 @@
       - editStatus: {cronjob: {lastScheduleTime: "$(now-2m)"}}
       - when: {job: {created: 1}}
         edit: {cronjob: {spec: {startingDeadlineSeconds: 2}}}
-      - when: {job: {conditions: {FailureTarget: DeadlineExceeded}}, cronjob: {events: {JobAlreadyActive: true}}}
+      - when: {pod: {events: {Failed: true}}}
+        edit: {job: {spec: {activeDeadlineSeconds: 8}}}
+      - when: {job: {conditions: {FailureTarget: DeadlineExceeded}}}
       - after: 30s
     expect: {pod: {left: 1}}
   ask: cronjob/backup
@@ -74,8 +76,9 @@
 
 - name: unschedulable-until-the-deadline
   scenario:
-    jobs: {work: {activeDeadlineSeconds: 5}}
+    jobs: {work: {}}
     pods: [{do: never schedule}]
+    steps: [{when: {pod: {events: {FailedScheduling: true}}}, edit: {job: {spec: {activeDeadlineSeconds: 5}}}}]
     expect: {job: {conditions: {Failed: DeadlineExceeded}}}
   ask: job/work
   exit: 1

@@ -36,7 +36,7 @@ mod tests {
     #[test]
     fn a_controller_in_another_zone_is_suspected_and_not_blamed() {
         let cronjob = json!({"spec": {"schedule": "0 12 * * *"}, "status": {"lastScheduleTime": ago(3720), "lastSuccessfulTime": ago(3700)}});
-        let scene = Scene::cronjob(cronjob);
+        let scene = Scene::cronjob(cronjob).but(json!({"metadata": {"creationTimestamp": ago(7200)}}));
         scene.check(
             "schedule-mismatch",
             "Note, Likely: The run of 11:00 UTC fits no slot, so the schedule was edited, or the controller is in another zone.",

@@ -19,7 +19,7 @@ export default defineConfig({
     target: "es2023",
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 800,
-    rolldownOptions: { onLog },
+    rolldownOptions: { onLog, checks: { bundlerTimings: false } },
     license: { fileName: "licenses.md" },
   },
 });

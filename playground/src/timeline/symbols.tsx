@@ -24,7 +24,7 @@ export const SIGNS: Record<Sign, { label: string; path: string }> = {
 export function Patterns() {
   return (
     <svg class="patterns" aria-hidden="true">
-      {Object.entries({ blocked: "M-1 1l2-2M0 6l6-6M5 7l2-2", ending: "M3 0v6", suspended: "M0 3h6" }).map(
+      {Object.entries({ blocked: "M-1 1l2-2M0 6l6-6M5 7l2-2", ending: "M3 0v6", suspended: "M2 3h1.5" }).map(
         ([state, path]) => (
           <pattern key={state} id={state} width="6" height="6" patternUnits="userSpaceOnUse">
             <rect width="6" height="6" />

@@ -6,7 +6,7 @@ use jobwright_wit::Instant;
 use jobwright_wit::report::{Remark, ScheduleQuery};
 use serde_json::{Value, json};
 
-use crate::error::nearest;
+use crate::error::{excerpt, nearest};
 use crate::format::{Expectations, Moment, Script, ShortManifests, Span, VERSION};
 use crate::json::{controller, meta, text};
 use crate::manifest::{Fault, Manifest, check_fields};
@@ -62,7 +62,9 @@ impl Scenario {
         }
         if scenario.manifests.is_empty() && scenario.script.steps.is_empty() {
             let files: Vec<_> = sources.iter().map(Source::name).collect();
-            return Err(Error::new(format!("there is no Job or CronJob in {}", files.join(", "))));
+            let kinds = Vec::from_iter(scenario.ignored.iter().map(String::as_str)).join(", ");
+            let others = if kinds.is_empty() { kinds } else { format!(", only {}", excerpt(&kinds)) };
+            return Err(Error::new(format!("there is no Job or CronJob in {}{others}", files.join(", "))));
         }
         Ok(scenario)
     }

@@ -100,6 +100,10 @@ impl Source {
             ))
         } else if written.contains(": *") || written.contains(": @") {
             error.help("put quotes around a value that starts with * or @")
+        } else if let Some(before) = self.text.lines().position(|line| line.contains('\u{a0}')) {
+            error.help(format!("line {} has a no-break space, as text from a web page often does", before + 1))
+        } else if written.starts_with("```") {
+            error.help("remove the Markdown fence")
         } else if written.contains("{{") {
             error.help("render a chart with `helm template` first")
         } else if written.trim_start_matches(' ').starts_with('\t') {

@@ -60,8 +60,26 @@ impl ControlPlane {
             scratch,
         };
         plane.start_api_server().await.with_context(|| format!("etcd printed:\n{}", plane._etcd.last_words()))?;
-        plane.api.create_yaml(include_str!("controller-role.yaml")).await?;
+        plane.grant_the_charts_rights().await?;
         Ok(plane)
+    }
+
+    /// Gives [`JOBWRIGHT`] what the chart gives the controller in `replace` mode. Tests put the controller's own
+    /// namespace anywhere, so its rights there hold in every namespace.
+    async fn grant_the_charts_rights(&self) -> Result<()> {
+        const RBAC: &str = "rbac.authorization.k8s.io/v1";
+        let manifests =
+            serde_saphyr::from_multiple::<Value>(include_str!("../../deploy/manifests/replace/jobwright.yaml"))?;
+        let roles = manifests.iter().filter(|it| ["jobwright-workloads", "jobwright-home"].contains(&meta(it, "name")));
+        let rules: Vec<_> = roles.filter_map(|role| role["rules"].as_array()).flatten().collect();
+        let metadata = json!({"name": JOBWRIGHT});
+        self.api
+            .create(&json!({"apiVersion": RBAC, "kind": "ClusterRole", "metadata": metadata, "rules": rules}))
+            .await?;
+        let (role, user) =
+            (json!({"kind": "ClusterRole", "name": JOBWRIGHT}), json!({"kind": "User", "name": JOBWRIGHT}));
+        let binding = json!({"apiVersion": RBAC, "kind": "ClusterRoleBinding", "metadata": metadata, "roleRef": role, "subjects": [user]});
+        self.api.create(&binding).await.map(drop)
     }
 
     /// Kills the API server. Its data and its port stay.

@@ -17,7 +17,7 @@ use crate::api::Api;
 
 /// The user of the tests themselves, and of the stand-in kubelet.
 pub const ADMIN: &str = "admin";
-/// The user of `jobwright run`. It has only the rights in `controller-role.yaml`.
+/// The user of `jobwright run`. It has only the rights that the chart grants.
 pub const JOBWRIGHT: &str = "jobwright";
 /// The user of the stock Job, CronJob and TTL controllers.
 pub const STOCK: &str = "stock";

@@ -109,6 +109,7 @@ fn bad_input_is_refused_with_its_line_and_its_cause() {
         CRONJOB.replace("0 3 * * *", "* * * * *") + "---\nscenario: 1\nfor: 100d",
         format!("{CRONJOB}---\n{CRONJOB}"),
         "apiVersion: v1\nkind: Secret".into(),
+        CRONJOB.replacen(": ", ":\u{a0}", 1),
         "scenario: 2".into(),
         "scenario: 1\njobs: {a: {}}\nsteps:\n  - {at: 1s}\n  - delte: pod".into(),
         "scenario: 1\njobs: {a: {}}\npods:\n  - do: fail after 5".into(),

@@ -17,8 +17,8 @@ use crate::pass::Op;
 use crate::tasks::Tasks;
 use crate::{Config, Notice, ObjectRef, RequestId, Resource};
 
-/// The most requests in flight, of all objects together.
-const WINDOW: usize = 64;
+/// The most requests in flight, of all objects together. Each needs a connection of its own.
+const WINDOW: usize = 32;
 
 /// A driver that has been leader once is not used again: the next term starts with a new one, and so from fresh lists.
 pub struct Driver {

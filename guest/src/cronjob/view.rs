@@ -18,6 +18,7 @@ pub struct View<'a> {
     pub cronjob: CronJob,
     pub options: Options,
     pub stored: CronJobState,
+    pub stored_runs: Runs,
     /// Jobwright starts its runs.
     pub schedules: bool,
     /// The latest slot that has a Job. The status lags behind the Jobs after a lost write.
@@ -34,9 +35,9 @@ impl<'a> View<'a> {
         if !schedules {
             options = Options { record: options.record, ..Options::default() };
         }
-        let stored = CronJobState::of(&cronjob.metadata);
+        let (stored, stored_runs) = (CronJobState::of(&cronjob.metadata), Runs::of(&cronjob.metadata));
         let last_started = cronjob.status.last_schedule_time.map(Time::instant);
-        let mut view = Self { input, now: context.now, cronjob, options, stored, schedules, last_started };
+        let mut view = Self { input, now: context.now, cronjob, options, stored, stored_runs, schedules, last_started };
         view.last_started = view.all_children().filter_map(|child| view.slot_of(child)).chain(last_started).max();
         Ok((view, complaints))
     }
@@ -89,9 +90,9 @@ impl<'a> View<'a> {
     pub fn records(&self, state: &CronJobState, runs: &Runs) -> Vec<AnnotationChange> {
         let mut changes = Changes::new(&self.cronjob.metadata, self.input.cronjob.record_room);
         if !self.cronjob.metadata.is_deleting() {
-            changes.put(state);
+            changes.replace(&self.stored, state);
             if self.options.record {
-                changes.put(runs);
+                changes.replace(&self.stored_runs, runs);
             }
         }
         changes.finish()

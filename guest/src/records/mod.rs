@@ -26,8 +26,9 @@ pub trait Record: Clone + Default + PartialEq + Serialize + DeserializeOwned {
 
     /// An empty record, unless the text is one of this version and of this object.
     fn read(text: Option<&str>, uid: &str) -> Self {
-        let stored = text.and_then(|text| serde_json::from_str::<Envelope<Self>>(text).ok());
-        stored.filter(|stored| stored.version == VERSION && stored.uid == uid).map(|it| it.body).unwrap_or_default()
+        text.filter(|text| version(text, uid) == Some(VERSION))
+            .and_then(|text| serde_json::from_str(text).ok())
+            .unwrap_or_default()
     }
 
     fn of(object: &Metadata) -> Self {
@@ -36,12 +37,11 @@ pub trait Record: Clone + Default + PartialEq + Serialize + DeserializeOwned {
 
     /// Whether a later release wrote the object's record. It is left alone, so that a rollback loses nothing.
     fn is_newer_on(object: &Metadata) -> bool {
-        let stored = object.annotation(Self::KEY).and_then(|text| serde_json::from_str::<Envelope<Any>>(text).ok());
-        stored.is_some_and(|stored| stored.version > VERSION && stored.uid == object.uid)
+        object.annotation(Self::KEY).and_then(|text| version(text, &object.uid)) > Some(VERSION)
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Envelope<T> {
     version: u32,
     uid: String,
@@ -49,8 +49,15 @@ struct Envelope<T> {
     body: T,
 }
 
-#[derive(Deserialize)]
-struct Any {}
+/// Nothing if the text is no record of this object.
+fn version(text: &str, uid: &str) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+        uid: String,
+    }
+    serde_json::from_str(text).ok().filter(|header: &Header| header.uid == uid).map(|header| header.version)
+}
 
 /// The changes to one object's records. Those that are put first get the room first.
 pub struct Changes<'a> {
@@ -66,8 +73,12 @@ impl<'a> Changes<'a> {
     }
 
     pub fn put<R: Record>(&mut self, record: &R) {
-        let stored = R::of(self.object);
-        if *record == stored || R::is_newer_on(self.object) {
+        self.replace(&R::of(self.object), record);
+    }
+
+    /// For a caller that has read the stored record already, which is the dearest part of a call.
+    pub fn replace<R: Record>(&mut self, stored: &R, record: &R) {
+        if record == stored || (*stored == R::default() && R::is_newer_on(self.object)) {
             return;
         }
         let old = self.object.annotation(R::KEY);

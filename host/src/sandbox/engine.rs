@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
 
-use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
+use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
 
 use crate::Problem;
 
@@ -24,7 +24,9 @@ fn start() -> anyhow::Result<Engine> {
     let mut config = Config::new();
     config.consume_fuel(true).epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
     // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
-    config.strategy(if cfg!(target_arch = "x86_64") { Strategy::Winch } else { Strategy::Cranelift });
+    // On one thread it also takes the least CPU.
+    let is_baseline = cfg!(target_arch = "x86_64");
+    config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift }).parallel_compilation(!is_baseline);
 
     // The pool reserves much address space, which `ulimit -v` or a small kernel may deny.
     let engine = Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))?;
@@ -52,5 +54,9 @@ fn pool() -> InstanceAllocationStrategy {
         .max_tables_per_component(4)
         // Clearing a few pages is cheaper than handing them back to the kernel and faulting them in again.
         .table_keep_resident(64 << 10);
+    // The same goes for memory, where the kernel can tell which pages a call has touched.
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(512 << 10);
+    }
     InstanceAllocationStrategy::Pooling(pool)
 }

@@ -99,18 +99,14 @@ impl Life {
             const WHY: &str = "0/1 nodes are available: 1 Insufficient cpu.";
             self.report.set_condition(at.now, "PodScheduled", false, "Unschedulable", WHY);
             self.report.send(&self.pod, json!({}), at.commands);
-            self.report.emit(&self.pod, at, "FailedScheduling", WHY);
+            self.report.emit(&self.pod, at, ("FailedScheduling", WHY), None);
             return due;
         }
         self.is_bound = true;
         at.commands.push_back(Command::Bind(Address::of(&self.pod, ""), at.node.clone()));
         let (namespace, name) = (meta(&self.pod, "namespace"), meta(&self.pod, "name"));
-        self.report.emit(
-            &self.pod,
-            at,
-            "Scheduled",
-            &format!("Successfully assigned {namespace}/{name} to {}", at.node),
-        );
+        let message = format!("Successfully assigned {namespace}/{name} to {}", at.node);
+        self.report.emit(&self.pod, at, ("Scheduled", &message), None);
         None
     }
 
@@ -207,7 +203,7 @@ impl Life {
                 }
                 _ => continue,
             };
-            self.report.emit(&self.pod, at, reason, &message);
+            self.report.emit(&self.pod, at, (reason, &message), Some(container));
         }
     }
 

@@ -47,16 +47,25 @@ impl Report {
         }
     }
 
-    pub fn emit(&mut self, pod: &Value, at: &mut Surroundings<'_>, reason: &str, message: &str) {
+    pub fn emit(
+        &mut self,
+        pod: &Value,
+        at: &mut Surroundings<'_>,
+        (reason, message): (&str, &str),
+        about: Option<&Container>,
+    ) {
         if !self.events.insert(message.into()) {
             return;
         }
         let [namespace, name, uid] = ["namespace", "name", "uid"].map(|field| meta(pod, field));
+        let list = |container: &Container| if container.is_init() { "initContainers" } else { "containers" };
+        let path = about.map(|container| format!("spec.{}{{{}}}", list(container), container.name)).unwrap_or_default();
+        let object = json!({ "apiVersion": "v1", "kind": "Pod", "namespace": namespace, "name": name, "uid": uid, "fieldPath": path });
         at.commands.push_back(Command::Create(json!({
             "apiVersion": "v1",
             "kind": "Event",
             "metadata": { "namespace": namespace, "name": format!("{name}.{:.8}{}", uid, self.events.len()) },
-            "involvedObject": { "apiVersion": "v1", "kind": "Pod", "namespace": namespace, "name": name, "uid": uid },
+            "involvedObject": object,
             "type": if reason == "Scheduled" { "Normal" } else { "Warning" },
             "reason": reason,
             "message": message,

@@ -125,11 +125,10 @@ impl Runner {
                 let is_running = |job: &crate::history::Entry| !job.is_gone && ending(&job.object).is_none();
                 judge.history.of_kind("CronJob").all(|it| it.is_gone) && !judge.history.of_kind("Job").any(is_running)
             };
+            let is_open_ended = expected.is_empty() && script.steps.iter().all(|step| step.expect.is_empty());
             let due = match script.length {
                 Some(Span(length)) => judge.start + length,
-                None if expected.is_empty() && script.steps.iter().all(|step| step.expect.is_empty()) && !is_over() => {
-                    judge.start + scenario.longest().0
-                }
+                None if is_open_ended && !judge.is_real_time && !is_over() => judge.start + scenario.longest().0,
                 None => judge.now,
             };
             if judge.now < due {

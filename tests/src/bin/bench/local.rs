@@ -51,11 +51,12 @@ pub fn week() -> Result<()> {
     Ok(())
 }
 
-/// From the first listed object until each has been planned once. Both drivers are kept, so that the second cannot
-/// reuse the memory of the first.
+/// From the first listed object until each has been planned once. The drivers are kept, so that none can
+/// reuse the memory of another.
 pub fn growth() -> Result<()> {
     let (mut core, mut drivers, mut figures) = (WasmCore::embedded()?, Vec::new(), Vec::new());
-    for (pods, cronjobs) in [(10_000, 500), (100_000, 5_000)] {
+    // The first round takes up the memory that compiling has freed, and is not reported.
+    for (pods, cronjobs) in [(50_000, 0), (10_000, 500), (100_000, 5_000)] {
         let resident = || usage::mebibytes(std::process::id(), "VmRSS");
         let (before, mut busy) = (resident()?, 0.0);
         let mut driver = Driver::new(Config::new(Mode::Replace, 1));
@@ -78,9 +79,11 @@ pub fn growth() -> Result<()> {
         let mut plans = 0;
         timed(&mut || plans = std::iter::from_fn(|| driver.step(NOW, &mut core, &mut NoPlugins).then_some(())).count());
         let memory = resident()? - before;
-        println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} plans, {busy:.2} s, {memory:.0} MiB");
         drivers.push(driver);
-        figures.push((busy, memory));
+        if cronjobs > 0 {
+            println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} plans, {busy:.2} s, {memory:.0} MiB");
+            figures.push((busy, memory));
+        }
     }
     println!("  ratio: time {:.1}, memory {:.1}", figures[1].0 / figures[0].0, figures[1].1 / figures[0].1);
     Ok(())

@@ -19,6 +19,8 @@ pub type Figures = Vec<(String, f64)>;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Workload {
+    /// The driver and the core alone, at one and ten times the size
+    Growth,
     /// The last pod exits, until Complete
     Latency,
     /// 200 single-pod Jobs at 20 QPS
@@ -35,8 +37,6 @@ pub enum Workload {
     Swaps,
     /// One call of the core, sandboxed and native
     Calls,
-    /// The driver and the core alone, at one and ten times the size
-    Growth,
     /// `jobwright simulate`: a week of a five-minute CronJob
     Week,
 }

@@ -3,24 +3,29 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use jobwright::cluster::with_query;
 use jobwright_scenario::Scenario;
 use jobwright_scenario::format::Controller;
 use jobwright_scenario::json::ending;
 use jobwright_tests::control_plane::{ControlPlane, READY, UNTHROTTLED};
+use jobwright_tests::credentials::ADMIN;
 use jobwright_tests::play::{Cast, Play};
 use jobwright_tests::process::Process;
+use jobwright_tests::programs;
 use jobwright_tests::wait::eventually;
 use serde_json::json;
 
 const JOBS: usize = 300;
+/// The first pods of this many Jobs run until the last hand-over.
+const HELD: usize = 30;
 
-/// Each Job has a pod that fails and then one that succeeds. Most pods wait, so that all Jobs are in flight at once.
+/// Each Job has a pod that fails and then one that succeeds. All are in flight at once.
 async fn start_jobs(plane: &ControlPlane) -> Result<Play> {
     let name = |number| format!("job-{number}");
     let spec = |number| json!({"completionMode": if number % 3 == 0 { "Indexed" } else { "NonIndexed" }});
     let jobs: serde_json::Map<_, _> = (0..JOBS).map(|number| (name(number), spec(number))).collect();
-    let first = (0..JOBS)
-        .map(|number| json!({"job": name(number), "attempt": 1, "do": format!("fail after {}ms", number * 150)}));
+    let course = |number| if number < HELD { "run forever".into() } else { format!("fail after {}ms", number * 100) };
+    let first = (0..JOBS).map(|number| json!({"job": name(number), "attempt": 1, "do": course(number)}));
     let scenario = json!({
         "scenario": 1,
         "jobs": jobs,
@@ -40,7 +45,7 @@ fn progress(play: &Play) -> usize {
 }
 
 async fn advance(play: &Play, by: usize) -> Result<()> {
-    let goal = (progress(play) + by).min(3 * JOBS);
+    let goal = (progress(play) + by).min(3 * JOBS - 2 * HELD);
     eventually("the Jobs to move on", async || Ok((progress(play) >= goal).then_some(()))).await
 }
 
@@ -70,8 +75,13 @@ async fn counts_stay_exact_through_kills_a_server_restart_and_hand_overs() -> Re
     drop(controller);
     settle(&plane).await?;
 
-    ensure!(progress(&play) < 3 * JOBS, "the Jobs finished before stock could take over");
+    // A kill may have come between a Job's last write and the removal of its pods' finalizers.
+    let drain = programs::jobwright()?.arg("drain").env("KUBECONFIG", plane.kubeconfig(ADMIN)?).output()?;
+    ensure!(drain.status.success(), "{drain:?}");
     let _stock = plane.start_stock()?;
+    let held: Vec<_> = (0..HELD).map(|number| format!("job-{number}")).collect();
+    let path = with_query(&play.api.path("pods"), &[("labelSelector", &format!("job-name in ({})", held.join(",")))]);
+    play.api.send(http::Method::DELETE, &path, "application/json", &json!({})).await?;
     play.finish().await?;
     let invalid = plane.audit_of(|line| line.contains("\"code\":422"))?;
     ensure!(!invalid.iter().any(|entry| entry.user == "jobwright" && entry.is_invalid_status()), "{invalid:?}");

@@ -109,8 +109,8 @@ impl Controller {
         }
     }
 
-    pub fn replan(&mut self, now: Instant) {
-        self.driver.iter_mut().for_each(|driver| driver.replan_all(now + self.skew));
+    pub fn replan(&mut self) {
+        self.driver.iter_mut().for_each(Driver::replan_all);
     }
 
     pub fn next(&self, now: Instant) -> Option<Instant> {

@@ -43,7 +43,7 @@ impl<O: Observer> World<'_, O> {
                 if name != "same" {
                     self.components.swap(&name)?;
                 }
-                self.controller.replan(self.now);
+                self.controller.replan();
                 return Ok(());
             }
         };

@@ -3,6 +3,7 @@
 //! Whichever of the two is ahead wins, by `resourceVersion`, so the view never goes back behind one of our writes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Bound;
 use std::rc::Rc;
 
 use serde::Deserialize;
@@ -91,6 +92,13 @@ impl<T: Member> Store<T> {
 
     pub fn all(&self) -> impl Iterator<Item = &Rc<T>> {
         self.entries.values().filter_map(|entry| entry.object.as_ref())
+    }
+
+    /// In order of UID.
+    pub fn after(&self, uid: &str) -> impl Iterator<Item = &Rc<T>> {
+        self.entries
+            .range::<str, _>((Bound::Excluded(uid), Bound::Unbounded))
+            .filter_map(|(_, entry)| entry.object.as_ref())
     }
 
     pub fn group(&self, group: &str) -> impl Iterator<Item = &Rc<T>> {

@@ -15,7 +15,7 @@ use crate::cache::{Cache, Uid};
 use crate::events::{Events, Pending};
 use crate::pass::Op;
 use crate::tasks::Tasks;
-use crate::{Config, Notice, ObjectRef, RequestId, Resource};
+use crate::{Config, Kind, Notice, ObjectRef, RequestId, Resource};
 
 /// The most requests in flight, of all objects together. Each needs a connection of its own.
 const WINDOW: usize = 32;
@@ -29,6 +29,8 @@ pub struct Driver {
     budget: Bucket,
     flights: HashMap<RequestId, Flight>,
     notices: VecDeque<Notice>,
+    /// How far the waking of every object has got: a kind, and the last UID of it.
+    round: Option<(Kind, String)>,
     rng: Rng,
     requests_sent: u64,
     latest_time: Instant,
@@ -58,6 +60,7 @@ impl Driver {
             budget: Bucket::new(config.qps, config.burst),
             flights: HashMap::new(),
             notices: VecDeque::new(),
+            round: None,
             rng: Rng::with_seed(config.seed),
             requests_sent: 0,
             latest_time: Instant::MIN,
@@ -77,12 +80,16 @@ impl Driver {
         }
         let wants_to_send = self.tasks.next_to_send().is_some() || self.events.waiting_since().is_some();
         let sending = (wants_to_send && self.flights.len() < WINDOW).then(|| self.budget.ready_at(now));
-        [self.tasks.next_to_plan().map(|_| now), self.tasks.next_timer(), sending].into_iter().flatten().min()
+        let planning = (self.round.is_some() || self.tasks.next_to_plan().is_some()).then_some(now);
+        [planning, self.tasks.next_timer(), sending].into_iter().flatten().min()
     }
 
     /// Whether nothing is waiting to be planned, retried, sent or answered. Wake-ups may be pending.
     pub fn is_idle(&self) -> bool {
-        self.tasks.are_settled() && self.flights.is_empty() && self.events.waiting_since().is_none()
+        self.round.is_none()
+            && self.tasks.are_settled()
+            && self.flights.is_empty()
+            && self.events.waiting_since().is_none()
     }
 
     /// Every Job and CronJob in the cache, as the JSON that the core would be given.
@@ -118,7 +125,7 @@ impl Driver {
 
     fn emit(&mut self, now: Instant, object: &ObjectRef, event: Event) {
         let Event { warning, reason, message, .. } = event.clone();
-        if object.kind != crate::Kind::Pod && self.events.raise(now, object, event) {
+        if object.kind != Kind::Pod && self.events.raise(now, object, event) {
             self.notices.push_back(Notice::Event { object: object.clone(), warning, reason, message });
         }
     }

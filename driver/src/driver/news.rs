@@ -5,9 +5,11 @@ use std::rc::Rc;
 use jobwright_wit::{Claim, Instant, Mode, Pod};
 
 use super::Driver;
-use crate::cache::{CachedPod, Change, Head, Workload};
+use crate::cache::{CachedPod, Change, Head, Store, Workload};
 use crate::tasks::{Task, mourn};
 use crate::{Kind, Notice, ObjectRef, Resource, WatchEvent, snapshot};
+
+const STRIDE: usize = 64;
 
 impl Driver {
     pub fn handle_watch(&mut self, now: Instant, resource: Resource, event: WatchEvent<'_>) {
@@ -24,17 +26,29 @@ impl Driver {
         }
         if !was_filled && self.cache.is_filled() {
             self.notices.push_back(Notice::Ready);
-            self.replan_all(now);
+            self.replan_all();
         }
     }
 
-    /// Plans every object again. Call it when the core or the plugins have changed.
-    pub fn replan_all(&mut self, now: Instant) {
-        let workloads = self.cache.cronjobs.all().chain(self.cache.jobs.all()).map(|workload| workload.object.clone());
-        let orphans = self.cache.pods.all().filter(|pod| pod.facts.tracked && self.cache.job_of(pod).is_none());
-        for object in workloads.chain(orphans.map(|pod| pod_ref(pod))).collect::<Vec<_>>() {
-            self.wake(now, &object, |task| task.dirty = true);
-        }
+    /// Plans every object again, over the next steps. Call it when the core or the plugins have changed.
+    pub fn replan_all(&mut self) {
+        self.round = Some((Kind::CronJob, String::new()));
+    }
+
+    /// Wakes the next few objects of the round, so that no step takes longer in a large cluster. Says whether a round
+    /// was under way.
+    pub(super) fn go_round(&mut self, now: Instant) -> bool {
+        let Some((kind, after)) = self.round.take() else { return false };
+        let objects = |store: &Store<Workload>| store.after(&after).take(STRIDE).map(|it| it.object.clone()).collect();
+        let (objects, next): (Vec<_>, _) = match kind {
+            Kind::CronJob => (objects(&self.cache.cronjobs), Some(Kind::Job)),
+            Kind::Job => (objects(&self.cache.jobs), Some(Kind::Pod)),
+            // Of these, only orphans are ours to plan.
+            Kind::Pod => (self.cache.pods.after(&after).take(STRIDE).map(|pod| pod_ref(pod)).collect(), None),
+        };
+        objects.iter().for_each(|object| self.wake(now, object, |task| task.dirty = true));
+        self.round = objects.last().map(|last| (kind, last.uid.clone())).or(next.map(|kind| (kind, String::new())));
+        true
     }
 
     /// Takes in the object that a request returned.

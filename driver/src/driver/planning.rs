@@ -17,7 +17,8 @@ impl Driver {
     /// Plans at most one object, and says whether there may be more to do.
     pub fn step(&mut self, now: Instant, core: &mut dyn Core, plugins: &mut dyn Plugins) -> bool {
         self.keep_time(now);
-        let Some(uid) = self.tasks.next_to_plan().filter(|_| self.is_running()) else { return false };
+        let is_going_round = self.is_running() && self.go_round(now);
+        let Some(uid) = self.tasks.next_to_plan().filter(|_| self.is_running()) else { return is_going_round };
         let Some(task) = self.tasks.get(&uid) else { return false };
         task.begin();
         let object = task.object.clone();

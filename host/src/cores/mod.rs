@@ -104,7 +104,7 @@ impl Cores {
                 let is_swap = lineup != self.router.lineup;
                 let replaced = std::mem::replace(&mut self.router.lineup, lineup);
                 if let Some(driver) = driver.filter(|_| is_swap) {
-                    driver.replan_all(now);
+                    driver.replan_all();
                     self.metrics.swap_pause.observe(began.elapsed().as_secs_f64());
                 }
                 self.metrics.show_lineup(&self.router.lineup);
@@ -117,7 +117,7 @@ impl Cores {
             }
             (Order::Bind(plugins, reply), driver) => {
                 let _ = reply.send(std::mem::replace(&mut self.plugins, plugins));
-                driver.into_iter().for_each(|driver| driver.replan_all(now));
+                driver.into_iter().for_each(Driver::replan_all);
             }
             (Order::ListObjects(reply), Some(driver)) => {
                 let _ = reply.send(driver.workloads().map(|(object, _)| object.clone()).collect());

@@ -48,13 +48,13 @@ impl Mischief {
         let (pod, job) = (any(Resource::Pods, rng), any(Resource::Jobs, rng));
         let workload = any(Resource::CronJobs, rng).filter(|_| rng.bool()).or(job.clone());
         self.exports.extend(workload.clone());
-        let (now, later) = (world.now, world.now + rng.i64(0..30 * SECOND));
+        let later = world.now + rng.i64(0..30 * SECOND);
         let Some(kind) = rng.choice(&self.kinds) else { return };
         match (kind, pod, job, workload) {
             (Kind::Failover, ..) => world.controller.start(later, &mut world.network),
             (Kind::Relist, ..) => world.network.relist(later, Resource::WATCHED[rng.usize(..3)]),
             (Kind::ClockJump, ..) => world.controller.skew = rng.i64(-150 * SECOND..150 * SECOND),
-            (Kind::CoreSwap, ..) => world.controller.replan(now),
+            (Kind::CoreSwap, ..) => world.controller.replan(),
             (Kind::PodDeletion, Some(pod), ..) => {
                 order(world, Command::Delete(address(&pod), json!({ "gracePeriodSeconds": rng.bool().then_some(0) })));
             }

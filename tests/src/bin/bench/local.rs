@@ -81,7 +81,7 @@ pub fn growth() -> Result<()> {
         let memory = resident()? - before;
         drivers.push(driver);
         if cronjobs > 0 {
-            println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} plans, {busy:.2} s, {memory:.0} MiB");
+            println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} steps, {busy:.2} s, {memory:.0} MiB");
             figures.push((busy, memory));
         }
     }

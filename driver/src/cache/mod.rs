@@ -4,11 +4,13 @@ mod metadata;
 mod pod;
 mod selector;
 mod store;
+mod trim;
 mod workload;
 
 pub use pod::{CachedPod, detail_of};
 pub use store::{Change, Head, Store, Uid};
-pub use workload::{Workload, trimmed};
+pub use trim::trimmed;
+pub use workload::Workload;
 
 use crate::recent::Recent;
 

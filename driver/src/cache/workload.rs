@@ -1,22 +1,23 @@
 //! What is kept of a Job or a CronJob.
 //!
-//! Both are read leniently. Whether one makes sense is for the core to say.
+//! Specs and statuses are read leniently, field by field. Whether one makes sense is for the core to say.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jobwright_wit::{Child, Condition, Entry, Instant, names};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::metadata::{Metadata, Owner};
 use super::selector::Selector;
 use super::store::{Head, Member};
+use super::trim::trimmed;
 use crate::{Kind, ObjectRef};
 
 /// The server's limit on all the annotations of one object.
 const ANNOTATION_LIMIT: usize = 256 << 10;
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub struct Workload {
     pub object: ObjectRef,
@@ -43,21 +44,68 @@ pub struct Workload {
     pub last_scheduled: Option<Instant>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parts<'a> {
+    metadata: Metadata,
+    #[serde(borrow)]
+    spec: Spec<'a>,
+    status: Status,
+}
+
+/// Of a Job or a CronJob.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec<'a> {
+    #[serde(borrow)]
+    template: Option<&'a RawValue>,
+    #[serde(borrow)]
+    job_template: Option<&'a RawValue>,
+    managed_by: Value,
+    selector: Value,
+    suspend: Value,
+    ttl_seconds_after_finished: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobTemplate<'a> {
+    #[serde(borrow)]
+    spec: Spec<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    active: Value,
+    terminating: Value,
+    start_time: Value,
+    completion_time: Value,
+    last_schedule_time: Value,
+    conditions: Option<Vec<HeldCondition>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct HeldCondition {
+    r#type: Value,
+    status: Value,
+    reason: Value,
+    message: Value,
+    last_transition_time: Value,
+}
+
 impl Member for Workload {
     fn read(head: &Head, json: &str) -> Option<Self> {
-        let mut object: Value = serde_json::from_str(json).ok()?;
-        let metadata = Metadata::deserialize(&object["metadata"]).unwrap_or_default();
+        let parts: Parts = serde_json::from_str(json).ok()?;
+        let Parts { metadata, spec, status } = &parts;
         // The items of a list do not say what kind they are.
-        let kind = if object["spec"].get("jobTemplate").is_some() { Kind::CronJob } else { Kind::Job };
-        let (spec, status) = (&object["spec"], &object["status"]);
-        let (template, job_spec) = if kind == Kind::Job {
-            (&spec["template"], spec)
-        } else {
-            (&spec["jobTemplate"], &spec["jobTemplate"]["spec"])
-        };
+        let kind = if spec.job_template.is_some() { Kind::CronJob } else { Kind::Job };
+        let inner = spec.job_template.and_then(|template| serde_json::from_str::<JobTemplate>(template.get()).ok());
+        let job_spec = inner.as_ref().map_or(spec, |template| &template.spec);
         let declared = metadata.annotations.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
         let owner = metadata.controller("CronJob");
-        let mut workload = Self {
+        Some(Self {
             object: ObjectRef {
                 kind,
                 namespace: head.namespace.clone(),
@@ -68,22 +116,19 @@ impl Member for Workload {
             generation: metadata.generation,
             deleting: metadata.deletion_timestamp.is_some(),
             annotations: metadata.ours(),
-            view: Box::default(),
+            view: trimmed(json).ok()?.as_str().into(),
             record_room: ANNOTATION_LIMIT.saturating_sub(declared.map(|(key, value)| key.len() + value.len()).sum())
                 as u32,
-            template: template.to_string().into(),
-            managed_by: job_spec["managedBy"].as_str().map(Into::into),
+            template: spec.job_template.or(spec.template).map_or("null", RawValue::get).into(),
+            managed_by: job_spec.managed_by.as_str().map(Into::into),
             made_by_stock: metadata.is_made_by_stock(),
-            child: owner.as_ref().map(|_| child(head, &metadata, &object)),
+            child: owner.as_ref().map(|_| child(head, &parts)),
             owner,
-            selector: Option::deserialize(&spec["selector"]).unwrap_or_default(),
-            has_ttl: spec["ttlSecondsAfterFinished"].is_number(),
-            last_scheduled: time(&status["lastScheduleTime"]),
-            labels: metadata.labels,
-        };
-        trim(&mut object);
-        workload.view = object.to_string().into();
-        Some(workload)
+            selector: Option::deserialize(&spec.selector).unwrap_or_default(),
+            has_ttl: spec.ttl_seconds_after_finished.is_number(),
+            last_scheduled: status.last_schedule_time.as_str().and_then(time),
+            labels: parts.metadata.labels,
+        })
     }
 
     fn group(&self) -> Option<&str> {
@@ -105,17 +150,16 @@ impl Workload {
     }
 }
 
-fn child(head: &Head, metadata: &Metadata, job: &Value) -> Child {
-    let (spec, status) = (&job["spec"], &job["status"]);
+fn child(head: &Head, Parts { metadata, spec, status }: &Parts) -> Child {
     let annotation = |key| metadata.annotations.get(key);
     let text = |field: &Value| field.as_str().unwrap_or_default().to_owned();
     let number = |field: &Value| field.as_u64().unwrap_or(0) as u32;
-    let holding = status["conditions"].as_array().into_iter().flatten().filter(|held| held["status"] == "True");
-    let condition = |held: &Value| Condition {
-        kind: text(&held["type"]),
-        reason: text(&held["reason"]),
-        message: text(&held["message"]),
-        since: time(&held["lastTransitionTime"]),
+    let holding = status.conditions.iter().flatten().filter(|held| held.status == "True");
+    let condition = |held: &HeldCondition| Condition {
+        kind: text(&held.r#type),
+        reason: text(&held.reason),
+        message: text(&held.message),
+        since: held.last_transition_time.as_str().and_then(time),
     };
     Child {
         name: head.name.clone(),
@@ -123,50 +167,20 @@ fn child(head: &Head, metadata: &Metadata, job: &Value) -> Child {
         resource_version: head.version().to_string(),
         created: metadata.created(),
         deleting: metadata.deletion_timestamp.is_some(),
-        scheduled_for: time(&job["metadata"]["annotations"][names::SCHEDULED_TIMESTAMP]),
+        scheduled_for: annotation(names::SCHEDULED_TIMESTAMP).and_then(|slot| time(slot)),
         manual: annotation(names::INSTANTIATE).is_some_and(|how| how == "manual"),
-        managed_by: spec["managedBy"].as_str().map(Into::into),
-        suspended: spec["suspend"] == true,
-        started: time(&status["startTime"]),
-        completed: time(&status["completionTime"]),
-        active: number(&status["active"]),
-        terminating: number(&status["terminating"]),
+        managed_by: spec.managed_by.as_str().map(Into::into),
+        suspended: spec.suspend == true,
+        started: status.start_time.as_str().and_then(time),
+        completed: status.completion_time.as_str().and_then(time),
+        active: number(&status.active),
+        terminating: number(&status.terminating),
         conditions: holding.map(condition).collect(),
         failures: annotation(names::FAILURES).cloned(),
         extensions: Vec::new(),
     }
 }
 
-fn time(field: &Value) -> Option<Instant> {
-    field.as_str()?.parse().ok().map(Timestamp::as_millisecond)
-}
-
-/// A Job or CronJob as the core is given it.
-pub fn trimmed(json: &str) -> serde_json::Result<String> {
-    let mut object = serde_json::from_str(json)?;
-    trim(&mut object);
-    Ok(object.to_string())
-}
-
-/// Leaves out the bulk, which is also where secrets are: no environment or argument reaches the core.
-fn trim(object: &mut Value) {
-    if let Some(metadata) = fields(object, "/metadata") {
-        metadata.remove("managedFields");
-    }
-    if let Some(annotations) = fields(object, "/metadata/annotations") {
-        annotations.remove(LAST_APPLIED);
-    }
-    for path in ["/spec/template/spec", "/spec/jobTemplate/spec/template/spec"] {
-        let Some(pod) = fields(object, path) else { continue };
-        pod.retain(|key, value| {
-            !(value.is_object() || value.is_array()) || key == "containers" || key == "initContainers"
-        });
-        for container in pod.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
-            container.retain(|key, _| key == "name" || key == "restartPolicy");
-        }
-    }
-}
-
-fn fields<'a>(object: &'a mut Value, path: &str) -> Option<&'a mut Map<String, Value>> {
-    object.pointer_mut(path)?.as_object_mut()
+fn time(text: &str) -> Option<Instant> {
+    text.parse().ok().map(Timestamp::as_millisecond)
 }

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use jobwright_wit::{Action, Claim, Decision, Duty, Entry, Mode, Plan, Pod, Question, StatusWrite, Subject, names};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Call;
@@ -60,9 +61,35 @@ pub fn check(call: &Call, decision: &Decision) -> Verdict {
 
 struct Guard<'a> {
     call: &'a Call,
-    object: Value,
+    object: Object,
     record_room: usize,
     pods: HashMap<&'a str, &'a Pod>,
+}
+
+/// The fields of the Job or CronJob that the bounds depend on.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Object {
+    metadata: Identity,
+    spec: Spec,
+    status: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Identity {
+    name: String,
+    uid: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    parallelism: Value,
+    completions: Value,
+    completion_mode: Value,
+    suspend: Value,
+    ttl_seconds_after_finished: Value,
 }
 
 impl Guard<'_> {
@@ -87,7 +114,7 @@ impl Guard<'_> {
         let count = |names: &[&str]| actions().filter(|action| names.contains(&action.name())).count();
         let children = if let Call::CronJob(input) = self.call { input.children.len() } else { 1 };
         let active = self.pods.values().filter(|pod| pod.claim == Claim::Owned && pod.is_active()).count();
-        let parallelism = self.object["spec"]["parallelism"].as_u64().unwrap_or(1) as usize;
+        let parallelism = self.object.spec.parallelism.as_u64().unwrap_or(1) as usize;
         at_most(count(&["create-pod"]), parallelism.saturating_sub(active), "new pods")?;
         at_most(count(&["create-job"]), 1, "new Job")?;
         at_most(count(&["delete-job"]), children, "Job deletions")?;
@@ -123,7 +150,7 @@ impl Guard<'_> {
         let pod = |uid: &str, claims: &[Claim]| {
             require(self.pods.get(uid).is_some_and(|pod| claims.contains(&pod.claim)), foreign(action.name(), uid))
         };
-        let spec = &self.object["spec"];
+        let spec = &self.object.spec;
         match (action, self.call) {
             (Action::WriteStatus(write), _) => self.status(write),
             (Action::Emit(event), _) => {
@@ -148,19 +175,17 @@ impl Guard<'_> {
             (Action::CreatePod(new), Call::Job(_)) => {
                 forbid_unless(!self.is_finished(), "the Job has finished")?;
                 let fits = match new.index {
-                    Some(index) => {
-                        spec["completionMode"] == "Indexed" && Some(index.into()) < spec["completions"].as_u64()
-                    }
-                    None => spec["completionMode"] != "Indexed",
+                    Some(index) => spec.completion_mode == "Indexed" && Some(index.into()) < spec.completions.as_u64(),
+                    None => spec.completion_mode != "Indexed",
                 };
                 forbid_unless(fits, "the Job has no such index")?;
                 annotations(&new.annotations, &[names::INDEX_FAILURE_COUNT, names::INDEX_IGNORED_FAILURE_COUNT])
             }
             (Action::DeleteJob(uid), Call::Job(input)) => {
-                require(self.object["metadata"]["uid"] == **uid, foreign(action.name(), uid))?;
+                require(self.object.metadata.uid == *uid, foreign(action.name(), uid))?;
                 forbid_unless(input.context.mode == Mode::Replace, "TTLs are the stock controller's")?;
                 forbid_unless(
-                    spec["ttlSecondsAfterFinished"].is_number() && self.is_finished(),
+                    spec.ttl_seconds_after_finished.is_number() && self.is_finished(),
                     "the Job has no TTL running",
                 )
             }
@@ -168,7 +193,7 @@ impl Guard<'_> {
                 require(input.children.iter().any(|child| child.uid == *uid), foreign(action.name(), uid))
             }
             (Action::CreateJob(new), Call::CronJob(_)) => {
-                let cronjob = self.object["metadata"]["name"].as_str().unwrap_or_default();
+                let cronjob = self.object.metadata.name.as_str();
                 let suffix = new.name.strip_prefix(cronjob).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
                 let is_ours = (1..=12).contains(&suffix.len()) && suffix.bytes().all(|c| c.is_ascii_digit());
                 require(is_ours, foreign(action.name(), &new.name))?;
@@ -191,17 +216,17 @@ impl Guard<'_> {
             || (matches!(self.call, Call::CronJob(_)) && self.stock_schedules());
         let why = "the status of an observed object is not ours";
         require(
-            !observes || is_same(&status, &self.object["status"]),
+            !observes || is_same(&status, &self.object.status),
             Violation::Forbidden { action: "write-status", why },
         )
     }
 
     fn stock_schedules(&self) -> bool {
-        self.call.context().mode != Mode::Replace && self.object["spec"]["suspend"] != true
+        self.call.context().mode != Mode::Replace && self.object.spec.suspend != true
     }
 
     fn is_finished(&self) -> bool {
-        let mut conditions = self.object["status"]["conditions"].as_array().into_iter().flatten();
+        let mut conditions = self.object.status["conditions"].as_array().into_iter().flatten();
         conditions.any(|held| held["status"] == "True" && (held["type"] == "Complete" || held["type"] == "Failed"))
     }
 }

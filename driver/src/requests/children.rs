@@ -44,13 +44,18 @@ pub fn job(cronjob: &Workload, new: &NewJob) -> Draft {
 
 /// The owner's template as an object of its own, with the `inherited` parts of its metadata.
 fn instance(owner: &Workload, (api_version, kind): (&str, &str), name: &str, inherited: &[&str]) -> Value {
-    let template: Value = serde_json::from_str(&owner.template).unwrap_or_default();
-    let mut metadata =
-        json!({"name": name, "namespace": owner.object.namespace, "ownerReferences": [owner_reference(&owner.object)]});
-    for (part, value) in inherited.iter().filter_map(|part| Some((part, template["metadata"].get(part)?))) {
-        metadata[part] = value.clone();
+    let mut template: Value = serde_json::from_str(&owner.template).unwrap_or_default();
+    let metadata = [("name", name), ("namespace", &owner.object.namespace)];
+    let mut object = json!({"apiVersion": api_version, "kind": kind});
+    object["metadata"] = Value::from_iter(metadata);
+    object["metadata"]["ownerReferences"] = vec![owner_reference(&owner.object)].into();
+    for part in inherited {
+        if let Some(value) = template.get_mut("metadata").and_then(|metadata| metadata.get_mut(part)) {
+            object["metadata"][part] = value.take();
+        }
     }
-    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": template["spec"]})
+    object["spec"] = template.get_mut("spec").map(Value::take).unwrap_or_default();
+    object
 }
 
 fn give_index(pod: &mut Value, job: &str, index: u32) {

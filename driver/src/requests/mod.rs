@@ -59,10 +59,10 @@ pub fn for_action(
         patch["metadata"]["uid"] = pod.facts.uid.as_str().into();
         Some(Draft::new(Resource::Pods, &pod.facts.name, Verb::Patch(PatchKind::Strategic, patch)))
     };
-    let release = json!({"metadata": {"$deleteFromPrimitiveList/finalizers": [names::TRACKING_FINALIZER]}});
+    let release = || json!({"metadata": {"$deleteFromPrimitiveList/finalizers": [names::TRACKING_FINALIZER]}});
     let Some(subject) = subject else {
         // An orphan that has been adopted since the snapshot must keep the finalizer.
-        let mut release = release;
+        let mut release = release();
         release["metadata"]["resourceVersion"] = version.to_string().into();
         return patch(release);
     };
@@ -70,14 +70,14 @@ pub fn for_action(
         Action::WriteStatus(write) => Some(status::write(subject, version, write, duty)),
         Action::CreatePod(new) => Some(children::pod(subject, new, name_pod)),
         Action::CreateJob(new) => Some(children::job(subject, new)),
-        Action::RemoveFinalizer(_) => patch(release),
+        Action::RemoveFinalizer(_) => patch(release()),
         Action::AdoptPod(_) => {
             let mut metadata = json!({"ownerReferences": [owner_reference(&subject.object)], "finalizers": [names::TRACKING_FINALIZER]});
             children::mark_managed(&mut metadata, subject);
             patch(json!({"metadata": metadata}))
         }
         Action::DisownPod(_) => {
-            let mut release = release;
+            let mut release = release();
             release["metadata"]["ownerReferences"] = json!([{"$patch": "delete", "uid": subject.object.uid}]);
             patch(release)
         }

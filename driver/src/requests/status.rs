@@ -1,11 +1,17 @@
 //! Writing a status together with our records.
 
 use jobwright_wit::{Duty, StatusWrite};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Draft, resource_of};
 use crate::Verb;
 use crate::cache::Workload;
+
+#[derive(Default, Deserialize)]
+struct Stored {
+    status: Value,
+}
 
 /// A merge patch of what differs. The version makes it as safe as an update, and it leaves the rest of the object,
 /// which the driver has trimmed, alone.
@@ -15,8 +21,8 @@ pub fn write(subject: &Workload, version: u64, write: &StatusWrite, duty: Duty) 
         patch["metadata"]["annotations"][&change.key] = change.value.clone().into();
     }
     if duty != Duty::Observe {
-        let stored: Value = serde_json::from_str(&subject.view).unwrap_or_default();
-        patch["status"] = difference(&stored["status"], serde_json::from_str(&write.status).unwrap_or_default());
+        let stored: Stored = serde_json::from_str(&subject.view).unwrap_or_default();
+        patch["status"] = difference(&stored.status, serde_json::from_str(&write.status).unwrap_or_default());
     }
     Draft::new(resource_of(subject.object.kind), &subject.object.name, Verb::PatchStatus(patch))
 }

@@ -1,6 +1,7 @@
 //! Large inputs fit the sandbox, and a large Job holds up no other.
 
-use std::sync::Arc;
+use std::sync::{Arc, Barrier};
+use std::thread;
 
 use anyhow::Result;
 use jobwright::sandbox::WasmCore;
@@ -20,6 +21,21 @@ fn a_job_with_100_000_scattered_indexes_fits_the_sandbox() -> Result<()> {
         _ => None,
     });
     assert_eq!(first, Some(40_001));
+    Ok(())
+}
+
+#[test]
+fn more_calls_at_once_than_the_pool_holds_all_succeed() -> Result<()> {
+    let (core, start) = (WasmCore::embedded()?, Barrier::new(80));
+    let call = Call::Job(inputs::indexed_job(5_000, "", 0..5_000));
+    thread::scope(|scope| {
+        for _ in 0..80 {
+            scope.spawn(|| {
+                start.wait();
+                assert_eq!(core.call(&call).err(), None);
+            });
+        }
+    });
     Ok(())
 }
 

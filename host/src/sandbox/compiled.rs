@@ -4,6 +4,7 @@ use wasmtime::Store;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use super::engine::{TICK, engine};
+use super::slots::Slot;
 use super::{Artifact, Fault, Limits, Meter};
 use crate::Problem;
 
@@ -43,6 +44,7 @@ impl Compiled {
         limits: Limits,
         call: impl FnOnce(&mut Store<Meter>) -> wasmtime::Result<T>,
     ) -> Result<T, Fault> {
+        let _slot = Slot::take();
         let mut store = Store::new(self.0.engine(), Meter { memory: limits.memory });
         store.limiter(|meter| meter);
         store.set_fuel(limits.fuel)?;

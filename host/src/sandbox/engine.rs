@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
 
+use super::slots::SLOTS;
 use crate::Problem;
 
 /// How often the engine's epoch advances. Counting ticks, not time, spares a call that was merely paused.
@@ -41,16 +42,14 @@ fn start() -> anyhow::Result<Engine> {
 }
 
 fn pool() -> InstanceAllocationStrategy {
-    // A thread makes one call at a time, and the controller makes calls from two.
-    let calls = thread::available_parallelism().map_or(1, |cpus| cpus.get().min(256) as u32) + 32;
     let mut pool = PoolingAllocationConfig::new();
-    pool.total_component_instances(calls)
-        .total_memories(calls)
+    pool.total_component_instances(SLOTS)
+        .total_memories(SLOTS)
         .max_memories_per_component(1)
         .max_memory_size(MAX_MEMORY)
-        .total_core_instances(calls * 8)
+        .total_core_instances(SLOTS * 8)
         .max_core_instances_per_component(8)
-        .total_tables(calls * 4)
+        .total_tables(SLOTS * 4)
         .max_tables_per_component(4)
         // Clearing a few pages is cheaper than handing them back to the kernel and faulting them in again.
         .table_keep_resident(64 << 10);

@@ -9,6 +9,7 @@ mod core;
 mod digest;
 mod engine;
 mod limits;
+mod slots;
 mod v0_1;
 mod weight;
 

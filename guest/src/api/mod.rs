@@ -46,9 +46,10 @@ impl Metadata {
         self.annotations.get(key).map(String::as_str)
     }
 
-    /// The annotations under `jobwright.dev/`.
+    /// The annotations under `jobwright.dev/`, other than records.
     pub fn ours(&self) -> Vec<Entry> {
-        let ours = self.annotations.iter().filter(|(key, _)| key.starts_with(names::PREFIX));
+        let is_ours = |key: &str| key.starts_with(names::PREFIX) && !names::RECORDS.contains(&key);
+        let ours = self.annotations.iter().filter(|(key, _)| is_ours(key));
         ours.map(|(key, value)| Entry::new(key, value)).collect()
     }
 

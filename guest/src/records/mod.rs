@@ -56,6 +56,10 @@ fn version(text: &str, uid: &str) -> Option<u32> {
         version: u32,
         uid: String,
     }
+    // A record as this release writes it says so at once, and need not be read to its end.
+    if text.starts_with(&format!(r#"{{"version":{VERSION},"uid":"{uid}","#)) {
+        return Some(VERSION);
+    }
     serde_json::from_str(text).ok().filter(|header: &Header| header.uid == uid).map(|header| header.version)
 }
 

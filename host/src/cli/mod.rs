@@ -105,9 +105,9 @@ fn command() -> clap::Command {
     Cli::command().bin_name(if is_plugin { "kubectl jobwright" } else { "jobwright" })
 }
 
-/// The command itself runs on this thread, so it may compute without holding up the workers, which only do I/O.
+/// The command itself runs on this thread, so it may compute without holding up the worker, which only does I/O.
 fn block_on(command: Command) -> anyhow::Result<Exit> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.context("cannot start threads")?;
     let result = runtime.block_on(command.run());
     // A credential plugin or a compilation that is still running must not delay the exit.

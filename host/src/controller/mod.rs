@@ -1,7 +1,7 @@
 //! The controller: sockets, clocks and a Lease around the driver.
 //!
 //! A process stands by until the [`election`] gives it a [`term`], and stands by again when that ends. The driver and
-//! the core run on the calling thread. Requests, watches, the election and the [`endpoints`] run on the workers.
+//! the core run on the calling thread. Requests, watches, the election and the [`endpoints`] run on a worker.
 
 pub mod access;
 mod clock;

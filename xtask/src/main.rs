@@ -8,6 +8,7 @@ mod control_plane;
 mod dist;
 mod embedded;
 mod envtest;
+mod fuzz;
 mod playground;
 mod plugins;
 mod program;
@@ -46,6 +47,8 @@ enum Task {
         #[arg(long, default_value_t = 100_000)]
         count: u64,
     },
+    /// Look for inputs that break a parser or the guard
+    Fuzz(fuzz::Args),
     /// Measure Jobwright against the stock controllers
     Bench {
         /// The names of workloads, and `--runs N`
@@ -79,6 +82,7 @@ fn main() -> ExitCode {
         Task::Test { kubernetes, filter } => checks::test(kubernetes.as_deref(), &filter),
         Task::Lint => checks::lint(),
         Task::Soak { first, count } => checks::soak(first, count),
+        Task::Fuzz(args) => fuzz::run(&args),
         Task::Bench { arguments } => checks::bench(&arguments),
         Task::Tools => control_plane::find().map(|folder| println!("{}", folder.display())),
         Task::Core { check: true, .. } => embedded::check(),

@@ -16,8 +16,8 @@ pub struct History {
     entries: Vec<Entry>,
     by_uid: HashMap<String, usize>,
     by_kind: HashMap<String, Vec<usize>>,
-    /// How many children each owner has had: Jobs by their CronJob's UID, pods by their Job's UID and index.
-    births: HashMap<(String, Option<u32>), u32>,
+    /// How many children each owner has had, by its UID, their kind and their index. Kept logs are children too.
+    births: HashMap<(String, String, Option<u32>), u32>,
     /// By the UID of their object, then by their own name.
     events: HashMap<String, BTreeMap<String, Event>>,
 }
@@ -70,7 +70,7 @@ impl History {
             return false;
         }
         if let (None, Some(owner)) = (&entry.owner, controller(object).map(|owner| text(&owner["uid"]))) {
-            let births = self.births.entry((owner.into(), entry.index)).or_default();
+            let births = self.births.entry((owner.into(), text(&object["kind"]).into(), entry.index)).or_default();
             *births += 1;
             (entry.owner, entry.ordinal) = (Some(owner.into()), *births);
         }

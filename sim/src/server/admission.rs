@@ -33,7 +33,7 @@ pub fn admit_change(stored: &Object, part: Part, value: &mut Value) -> Result<()
         return Err("metadata.uid: cannot change".into());
     }
     let kept = if part == Part::Main { "status" } else { "spec" };
-    if let Some(held) = stored.value.get(kept) {
+    if let Some(held) = stored.value.get(kept).filter(|held| **held != value[kept]) {
         value[kept] = held.clone();
     }
     let is_held = |finalizer: &Value| stored.has_finalizer(text(finalizer));

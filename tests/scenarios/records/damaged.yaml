@@ -8,7 +8,8 @@ jobs:
 pods:
   - do: fail
 steps:
-  - jobs: {newer: {suspend: false, options: {failures: '{"version":2,"uid":"$(uid job/newer)"}'}}}
+  - when: {job/newer: {conditions: {Suspended: true}}}
+    jobs: {newer: {suspend: false, options: {failures: '{"version":2,"uid":"$(uid job/newer)"}'}}}
 expect:
   job: {conditions: {Failed: true}}
   job/damaged: {records: {failures: {pods: [{name: "damaged-*"}]}}}

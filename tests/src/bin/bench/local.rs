@@ -1,9 +1,11 @@
 //! The measurements that need no control plane.
 
+use std::alloc::System;
 use std::process::Stdio;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use cap::Cap;
 use jobwright::sandbox::WasmCore;
 use jobwright_driver::{Call, Config, Core, Driver, Kind, Mode, NoPlugins, ObjectRef, Resource, WatchEvent};
 use jobwright_sim::Native;
@@ -11,7 +13,7 @@ use jobwright_tests::inputs::{self, NOW};
 use jobwright_tests::programs::{self, checkout};
 use serde_json::{Value, json};
 
-use crate::{quantile, usage};
+use crate::quantile;
 
 fn median_seconds(runs: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
     let times = (0..runs).map(|_| {
@@ -51,42 +53,45 @@ pub fn week() -> Result<()> {
     Ok(())
 }
 
-/// From the first listed object until each has been planned once. The drivers are kept, so that none can
-/// reuse the memory of another.
+/// Counts what is allocated. The resident size would also count what the allocator has kept of earlier work.
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+
 pub fn growth() -> Result<()> {
-    let (mut core, mut drivers, mut figures) = (WasmCore::embedded()?, Vec::new(), Vec::new());
-    // The first round takes up the memory that compiling has freed, and is not reported.
-    for (pods, cronjobs) in [(50_000, 0), (10_000, 500), (100_000, 5_000)] {
-        let resident = || usage::mebibytes(std::process::id(), "VmRSS");
-        let (before, mut busy) = (resident()?, 0.0);
-        let mut driver = Driver::new(Config::new(Mode::Replace, 1));
-        let mut timed = |work: &mut dyn FnMut()| {
-            let start = Instant::now();
-            work();
-            busy += start.elapsed().as_secs_f64();
-        };
-        let lists = [
-            (Resource::Pods, pods, pod as fn(u32) -> Value),
-            (Resource::Jobs, pods / 100, job),
-            (Resource::CronJobs, cronjobs, cronjob),
-        ];
-        for (resource, count, object) in lists {
-            for json in (0..count).map(|number| object(number).to_string()) {
-                timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::Listed(&json)));
-            }
-            timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::ListEnded { resource_version: "2" }));
-        }
-        let mut plans = 0;
-        timed(&mut || plans = std::iter::from_fn(|| driver.step(NOW, &mut core, &mut NoPlugins).then_some(())).count());
-        let memory = resident()? - before;
-        drivers.push(driver);
-        if cronjobs > 0 {
-            println!("  {pods:6} pods, {cronjobs:4} CronJobs: {plans:4} steps, {busy:.2} s, {memory:.0} MiB");
-            figures.push((busy, memory));
-        }
+    let (mut core, mut figures) = (WasmCore::embedded()?, Vec::new());
+    for (pods, cronjobs) in [(10_000, 500), (100_000, 5_000)] {
+        let before = HEAP.allocated();
+        let (_driver, first) = plan_all(&mut core, pods, cronjobs);
+        let memory = (HEAP.allocated() - before) as f64 / f64::from(1 << 20);
+        let busy = quantile([first, plan_all(&mut core, pods, cronjobs).1, plan_all(&mut core, pods, cronjobs).1], 0.5);
+        println!("  {pods:6} pods, {cronjobs:4} CronJobs: {busy:.2} s, {memory:.1} MiB");
+        figures.push((busy, memory));
     }
     println!("  ratio: time {:.1}, memory {:.1}", figures[1].0 / figures[0].0, figures[1].1 / figures[0].1);
     Ok(())
+}
+
+/// A driver, and the seconds that it took from the first listed object until each had been planned once.
+fn plan_all(core: &mut WasmCore, pods: u32, cronjobs: u32) -> (Driver, f64) {
+    let (mut driver, mut busy) = (Driver::new(Config::new(Mode::Replace, 1)), 0.0);
+    let mut timed = |work: &mut dyn FnMut()| {
+        let start = Instant::now();
+        work();
+        busy += start.elapsed().as_secs_f64();
+    };
+    let lists = [
+        (Resource::Pods, pods, pod as fn(u32) -> Value),
+        (Resource::Jobs, pods / 100, job),
+        (Resource::CronJobs, cronjobs, cronjob),
+    ];
+    for (resource, count, object) in lists {
+        for json in (0..count).map(|number| object(number).to_string()) {
+            timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::Listed(&json)));
+        }
+        timed(&mut || driver.handle_watch(NOW, resource, WatchEvent::ListEnded { resource_version: "2" }));
+    }
+    timed(&mut || while driver.step(NOW, core, &mut NoPlugins) {});
+    (driver, busy)
 }
 
 fn uid(kind: u8, number: u32) -> String {

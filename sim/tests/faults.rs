@@ -50,6 +50,11 @@ fn with_stages(mut decision: Decision, change: impl FnOnce(&mut Vec<Stage>)) -> 
 }
 
 #[test]
+fn the_logs_of_a_recorded_pod_that_is_no_longer_the_jobs_are_left_alone() {
+    survives(19_077..19_078);
+}
+
+#[test]
 fn the_first_seeds_break_no_promise() {
     survives(0..500);
 }

@@ -156,7 +156,7 @@ impl Gatherer<'_> {
     /// A pod that stays in place is left to write its last lines first. Logs are not worth holding a Job up for.
     fn save_logs(&self, entry: &mut FailedPod, pod: &Pod) -> Option<Action> {
         let lines = self.view.options.keep_logs;
-        if lines == 0 || entry.logs || self.stops.keeps(pod) || pod.node.is_none() {
+        if lines == 0 || entry.logs || self.stops.keeps(pod) || pod.node.is_none() || pod.claim == Claim::Unowned {
             return None;
         }
         let mut sources = Vec::new();

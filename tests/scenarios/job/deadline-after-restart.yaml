@@ -6,6 +6,6 @@ jobs:
 pods:
   - do: run forever
 steps:
-  - {when: {job: {status: {ready: 1}}}, controller: restart}
+  - {when: {job: {status: {ready: 1}, events: {SuccessfulCreate: true}}}, controller: restart}
   - expect: {job: {conditions: {Failed: DeadlineExceeded}}}
     between: 15s..15s

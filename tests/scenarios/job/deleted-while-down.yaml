@@ -5,7 +5,7 @@ jobs: {work: {}}
 pods:
   - do: run forever
 steps:
-  - {when: {job: {status: {ready: 1}}}, controller: stop}
+  - {when: {job: {status: {ready: 1}, events: {SuccessfulCreate: true}}}, controller: stop}
   - delete: job
     expect: {pod: {status: {phase: Failed}, tracked: true}}
   - controller: start

@@ -140,3 +140,28 @@ fn a_leader_that_cannot_renew_stops_and_starts_afresh_and_sigterm_waits_for_its_
         workload::wait_for_pod(&api, "waiting").await
     })
 }
+
+#[test]
+fn an_idle_leader_writes_nothing_but_its_lease() -> Result<()> {
+    shared(async |plane| {
+        let api = plane.namespace("idle").await?;
+        let replica = Replica::start(plane, &api, "only", "6s").await?;
+        api.create(&job("done", 1, 1)).await?;
+        workload::wait_for_pod(&api, "done").await?;
+        end_pods(&api, "Succeeded", |_| true).await?;
+        api.wait_for_list("pods", |pods| !pods.iter().any(is_tracked)).await?;
+        let last = ["SuccessfulCreate", "Completed"];
+        api.wait_for_list("events", |events| last.iter().all(|it| events.iter().any(|event| event["reason"] == *it)))
+            .await?;
+
+        replica.proxy.take_seen();
+        let mut writes = Vec::new();
+        eventually("five writes", async || {
+            writes.extend(replica.proxy.take_seen().into_iter().filter(|seen| !seen.method.is_safe()));
+            Ok((writes.len() >= 5).then_some(()))
+        })
+        .await?;
+        assert!(writes.iter().all(|write| write.url.contains("/leases")), "{writes:?}");
+        Ok(())
+    })
+}

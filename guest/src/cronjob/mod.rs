@@ -51,8 +51,10 @@ fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
 
     planner.emit(warnings.into_iter().chain(turn.events));
     planner.wake_by(timetable.iter().flat_map(Timetable::wake).chain(turn.wake));
+    // Until the status covers a Job's slot, only the Job keeps that slot from starting again, so it must not go yet.
+    let may_replace = turn.replaced.is_empty() || desired.last_schedule_time == view.cronjob.status.last_schedule_time;
     // The status can name a new Job only once it exists, so the next call writes it.
-    if turn.start.is_some() && !status_is_held_up(&view.input.context) {
+    if turn.start.is_some() && may_replace && !status_is_held_up(&view.input.context) {
         planner.stage(Urgency::Due, turn.replaced);
         planner.stage(Urgency::Due, turn.start);
         return Ok(());

@@ -68,8 +68,7 @@ impl ControlPlane {
     /// namespace anywhere, so its rights there hold in every namespace.
     async fn grant_the_charts_rights(&self) -> Result<()> {
         const RBAC: &str = "rbac.authorization.k8s.io/v1";
-        let manifests =
-            serde_saphyr::from_multiple::<Value>(include_str!("../../deploy/manifests/replace/jobwright.yaml"))?;
+        let manifests = serde_saphyr::from_multiple::<Value>(include_str!("../installation.yaml"))?;
         let roles = manifests.iter().filter(|it| ["jobwright-workloads", "jobwright-home"].contains(&meta(it, "name")));
         let rules: Vec<_> = roles.filter_map(|role| role["rules"].as_array()).flatten().collect();
         let metadata = json!({"name": JOBWRIGHT});

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, clippy::all, clippy::unwrap_used, reason = "generated from the canonical ABI")]
 
 wit_bindgen::generate!({
-    path: ["../../wit/core.wit", "../../wit/policy.wit", "engine.wit"],
+    path: ["core.wit", "policy.wit", "engine.wit"],
     world: "jobwright:playground/engine",
     generate_all,
     with: {

@@ -154,6 +154,9 @@ fn an_idle_leader_writes_nothing_but_its_lease() -> Result<()> {
         api.wait_for_list("events", |events| last.iter().all(|it| events.iter().any(|event| event["reason"] == *it)))
             .await?;
 
+        // A new leader also notes which core it runs, once.
+        api.wait_for("configmaps", "jobwright-core-status", |_| true).await?;
+
         replica.proxy.take_seen();
         let mut writes = Vec::new();
         eventually("five writes", async || {

@@ -33,6 +33,9 @@ pub const STOPPED_POD: &str = "jobwright.dev/stopped";
 /// The type of the condition that says why a Job cannot move.
 pub const STALLED: &str = "jobwright.dev/Stalled";
 
+/// In a plan's extensions, this and a pod's name give the action of the `podFailurePolicy` rule that the pod matched.
+pub const MATCHED_RULE: &str = "matched-rule/";
+
 pub const TRACKING_FINALIZER: &str = "batch.kubernetes.io/job-tracking";
 pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 pub const INDEX_FAILURE_COUNT: &str = "batch.kubernetes.io/job-index-failure-count";

@@ -52,7 +52,8 @@ pub fn plan(input: &JobInput) -> Result<Plan, Error> {
         }
     }
     ttl::expire(&view, &mut planner)?;
-    Ok(planner.finish())
+    let plan = planner.finish();
+    Ok(Plan { extensions: rulings::matched_rules(&view, &plan), ..plan })
 }
 
 fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {

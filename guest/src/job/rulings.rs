@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jobwright_wit::policy::{ContainerExit, POD_HOOK, PodAction, PodInput};
-use jobwright_wit::{Action, Pod, policy};
+use jobwright_wit::{Action, Entry, Plan, Pod, names, policy};
 
 use super::BATCH;
 use super::failure_policy::{Effect, Match, first_match};
@@ -101,6 +101,16 @@ impl<'a> Rulings<'a> {
 pub fn own_rule(view: &View, pod: &Pod) -> Option<Match> {
     let rules = view.job.spec.failure_rules();
     if rules.is_empty() { None } else { first_match(rules, &Detail::of(pod)?.status) }
+}
+
+/// Names the Job's own rules that acted. A pod loses its finalizer only once, so that is when it is named.
+pub fn matched_rules(view: &View, plan: &Plan) -> Vec<Entry> {
+    let actions = plan.stages.iter().flat_map(|stage| &stage.actions);
+    let released: BTreeSet<_> =
+        actions.filter_map(|action| if let Action::RemoveFinalizer(uid) = action { Some(uid) } else { None }).collect();
+    let failed = view.pods.iter().filter(|pod| released.contains(&pod.uid) && view.has_failed(pod));
+    let entry = |pod: &Pod, rule: Match| Entry::new(format!("{}{}", names::MATCHED_RULE, pod.name), rule.effect.name());
+    failed.filter_map(|pod| Some(entry(pod, own_rule(view, pod)?))).collect()
 }
 
 fn effect_of(action: PodAction) -> Effect {

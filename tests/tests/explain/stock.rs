@@ -48,7 +48,6 @@ async fn check(plane: &ControlPlane, situation: &Situation) -> Result<()> {
     let line = format!("explain {}", situation.ask);
     let line = line.trim_end();
     let told = viewer.until(line, situation.exit, &phrases(&situation.says)).await?;
-    println!("--- {}\n{}", situation.name, told.out);
     ensure!(told.says(&["Nodes (no permission to list them)"]), "it does not say what it could not see");
     if !situation.admin_sees.is_empty() {
         User::admin(plane, &play.api)?.until(line, situation.exit, &phrases(&situation.admin_sees)).await?;

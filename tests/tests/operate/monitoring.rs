@@ -112,3 +112,41 @@ fn the_metrics_count_what_happened_and_the_log_is_json() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn each_pod_that_matches_a_failure_rule_is_counted_once() -> Result<()> {
+    shared(async |plane| {
+        let api = plane.namespace("rules").await?;
+        let controller = rig::start(plane, &plane.kubeconfig(JOBWRIGHT)?, &api, &[]).await?;
+        let rule = |action, code| json!({"action": action, "onExitCodes": {"operator": "In", "values": [code]}});
+        let mut work = job("work", 9, 9);
+        work["spec"]["backoffLimit"] = 99.into();
+        work["spec"]["podFailurePolicy"] = json!({"rules": [rule("Ignore", 1), rule("Count", 2), rule("FailJob", 3)]});
+        api.create(&work).await?;
+
+        // No rule is about exit code 4. The last pod fails the Job, and the two that are left are stopped.
+        let pods = api.wait_for_list("pods", |pods| pods.len() == 9).await?;
+        for (pod, code) in pods.iter().zip([1, 1, 1, 2, 2, 4, 3]) {
+            let state = json!({"terminated": {"exitCode": code}});
+            let container = json!({"name": "main", "image": "work", "imageID": "", "state": state});
+            let status = json!({"status": {"phase": "Failed", "containerStatuses": [container]}});
+            api.patch("pods", &format!("{}/status", meta(pod, "name")), &status).await?;
+        }
+        workload::see_through(&api, "work", "Failed", "Failed").await?;
+        api.wait_for_list("pods", |pods| !pods.iter().any(workload::is_tracked)).await?;
+
+        let name = "job_controller_pod_failures_handled_by_failure_policy_total";
+        let expected = [("Count", 2), ("FailJob", 1), ("Ignore", 3)];
+        let expected = expected.map(|(action, pods)| format!(r#"{name}{{action="{action}"}} {pods}"#));
+        let mut series = Vec::new();
+        let counted = eventually("the counts", async || {
+            let page = fetch(&controller, "/metrics")?.1;
+            series = page.lines().filter(|line| line.starts_with(name)).map(String::from).collect();
+            series.sort();
+            Ok((series == expected).then_some(()))
+        })
+        .await;
+        assert_eq!(series, expected);
+        counted
+    })
+}

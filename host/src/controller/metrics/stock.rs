@@ -26,6 +26,7 @@ pub struct Stock {
     pods_finished: Counters<2>,
     indexes_finished: Counters<2>,
     pod_creations: Counters<2>,
+    failures_handled: Counters<1>,
     creation_skew: Histogram,
     deletion_delay: Histogram,
     /// By the UID of the object planned.
@@ -39,6 +40,8 @@ struct Expected {
     planned: Instant,
     with_status: Vec<(Counter, u64)>,
     creation_reason: Option<&'static str>,
+    /// By a pod's name, the action of the failure rule that it matched.
+    matched_rules: HashMap<String, &'static str>,
     slot: Option<Instant>,
     expiry: Option<Instant>,
 }
@@ -67,6 +70,12 @@ impl Stock {
             pods_finished: add(jobs, "job_pods_finished", "Pods counted in a Job's status", Family::default()),
             indexes_finished: add(jobs, "job_finished_indexes", "Indexes that finished", Family::default()),
             pod_creations: add(jobs, "job_pods_creation", "Attempts to create a pod", Family::default()),
+            failures_handled: add(
+                jobs,
+                "pod_failures_handled_by_failure_policy",
+                "Failed pods that matched a rule of a podFailurePolicy",
+                Family::default(),
+            ),
             creation_skew,
             deletion_delay,
             expected: HashMap::new(),
@@ -83,7 +92,8 @@ impl Stock {
             Call::CronJob(_) if duty == Duty::Run => Job::default(),
             _ => return,
         };
-        let (mut expected, mut scaling) = (Expected { planned: now, ..Expected::default() }, "tracking");
+        let matched_rules = plan.into_iter().flat_map(|plan| &plan.extensions).filter_map(matched_rule).collect();
+        let (mut expected, mut scaling) = (Expected { planned: now, matched_rules, ..Expected::default() }, "tracking");
         for action in actions() {
             match (call, action) {
                 (Call::Job(_), Action::WriteStatus(write)) => {
@@ -120,9 +130,9 @@ impl Stock {
     }
 
     pub fn handle_notice(&mut self, now: Instant, notice: &Notice) {
-        let (object, action, status) = match notice {
-            Notice::Acted { object, action, .. } => (object, *action, "succeeded"),
-            Notice::ActionFailed { object, action, .. } => (object, *action, "failed"),
+        let (object, action, status, target) = match notice {
+            Notice::Acted { object, action, target } => (object, *action, "succeeded", target.as_str()),
+            Notice::ActionFailed { object, action, .. } => (object, *action, "failed", ""),
             _ => return,
         };
         let Some(expected) = self.expected.get_mut(&object.uid) else { return };
@@ -135,6 +145,11 @@ impl Stock {
             ("write-status", "succeeded") => {
                 for (counter, amount) in expected.with_status.drain(..) {
                     counter.inc_by(amount);
+                }
+            }
+            ("remove-finalizer", "succeeded") => {
+                if let Some(action) = expected.matched_rules.remove(target) {
+                    self.failures_handled.get_or_create(&[("action", action.into())]).inc();
                 }
             }
             ("create-job", "succeeded") => {
@@ -170,6 +185,12 @@ impl Stock {
         }
         counts
     }
+}
+
+/// Only the API's four actions, so that a core cannot invent series.
+fn matched_rule(Entry { key, value }: &Entry) -> Option<(String, &'static str)> {
+    let action = ["Count", "Ignore", "FailIndex", "FailJob"].into_iter().find(|action| action == value)?;
+    Some((key.strip_prefix(names::MATCHED_RULE)?.into(), action))
 }
 
 fn creation_reason(job: &Job) -> &'static str {

@@ -1,11 +1,12 @@
 scenario: 1
 about: Under Replace the active Job is deleted, and the new one does not wait for the old pod.
 cronJobs:
-  often: {schedule: "* * * * *", concurrencyPolicy: Replace}
+  often: {schedule: "* * * * *", suspend: true, concurrencyPolicy: Replace}
 pods:
   - do: run forever, stop after 10s
 steps:
   - editStatus: {cronjob: {lastScheduleTime: $(now-61s)}}
+  - resume: cronjob
   - {when: {cronjob: {status: {active: [{name: $(name job run=2)}]}}}, suspend: cronjob}
 expect:
   cronjob: {status: {active: [{name: $(name job run=2)}]}, events: {SuccessfulDelete: true}}

@@ -1,5 +1,6 @@
 # The stock controllers play each scenario. Then someone with the view role runs `jobwright explain ASK`.
 # Moving a CronJob's lastScheduleTime back makes its first run start at once.
+# Stock loses track of a Job if its CronJob is written before the status lists that Job, so no edit may fall in between.
 # A Job gets its deadline only when its pod is stuck, so that a slow machine cannot change the story.
 
 - name: stuck-backup-that-had-failed
@@ -21,6 +22,7 @@
     cronJobs:
       backup:
         schedule: "* * * * *"
+        suspend: true
         concurrencyPolicy: Forbid
         jobTemplate:
           spec:
@@ -33,7 +35,8 @@
     pods: [{do: "sidecar never starts, never stop"}, {container: sidecar, do: never stop}]
     steps:
       - editStatus: {cronjob: {lastScheduleTime: "$(now-2m)"}}
-      - when: {job: {created: 1}}
+      - resume: cronjob
+      - when: {cronjob: {status: {active: {$length: 1}}}}
         edit: {cronjob: {spec: {startingDeadlineSeconds: 2}}}
       - when: {pod: {events: {Failed: true}}}
         edit: {job: {spec: {activeDeadlineSeconds: 8}}}

@@ -84,7 +84,7 @@ jobs:
   held: {suspend: true}
   meshed: {template: {spec: {initContainers: [{name: proxy, restartPolicy: Always}], containers: [{name: main}]}}}
 cronJobs:
-  often: {schedule: "* * * * *", concurrencyPolicy: Forbid}
+  often: {schedule: "* * * * *", suspend: true, concurrencyPolicy: Forbid}
   paused: {schedule: "* * * * *", suspend: true}
   yearly: {schedule: "@yearly", timeZone: Asia/Tokyo}
 pods:
@@ -92,6 +92,7 @@ pods:
   - {job: retried, attempt: 1, do: fail}
 steps:
   - editStatus: {cronjob/often: {lastScheduleTime: "$(now-2m)"}}
+  - resume: cronjob/often
 expect:
   job/done: {conditions: {Complete: true}}
   job/retried: {conditions: {Complete: true}}

@@ -69,8 +69,8 @@ impl Options {
                 names::SCHEDULER => (value != names::SCHEDULER_JOBWRIGHT).then(|| "the only value is jobwright".into()),
                 names::PAUSED => flag(value).err(),
                 key => self.set(key.strip_prefix(names::PREFIX)?, value).err(),
-            };
-            Some(format!("Ignoring {key}: {:?}: {}", quote(value), fault?))
+            }?;
+            Some(format!("Ignoring {key}: {:?}: {fault}", quote(value)))
         };
         annotations.iter().filter_map(complaint).collect()
     }

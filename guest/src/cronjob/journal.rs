@@ -51,7 +51,7 @@ impl Journal {
 
     /// Finds the slots that have neither a Job nor an entry, and can no longer start.
     fn account_for_the_rest(&mut self, view: &View, timetable: &Timetable, state: &CronJobState) {
-        let stored = &view.stored_runs;
+        let stored = view.stored_runs();
         let status = view.cronjob.status.last_schedule_time;
         // The stock controller moves the status by itself, so only the record says how far we have looked.
         let looked = match stored.next {
@@ -119,7 +119,7 @@ fn diagnosis(view: &View, timetable: &Timetable, state: &CronJobState, slot: Ins
 
 /// The stored record, brought up to date with the CronJob's Jobs.
 pub fn with_children(view: &View, jitter: i64) -> Runs {
-    let mut runs = if view.options.record { view.stored_runs.clone() } else { Runs::default() };
+    let mut runs = if view.options.record { view.stored_runs().clone() } else { Runs::default() };
     let mut children: Vec<_> =
         view.all_children().filter_map(|child| Some((Time::of(view.slot_of(child)?), child))).collect();
     children.sort_by_key(|(slot, _)| *slot);

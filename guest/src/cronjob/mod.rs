@@ -46,10 +46,8 @@ fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
         Some(timetable) => Turn::of(view, timetable, &desired, &mut state)?,
         None => Turn::default(),
     };
-    let journal = Journal::of(view, timetable.as_ref(), &state, &turn);
-    let pruned = history::expired(view).map(|child| Action::DeleteJob(child.uid.clone()));
 
-    planner.emit(warnings.into_iter().chain(turn.events));
+    planner.emit(warnings.into_iter().chain(turn.events.clone()));
     planner.wake_by(timetable.iter().flat_map(Timetable::wake).chain(turn.wake));
     // Until the status covers a Job's slot, only the Job keeps that slot from starting again, so it must not go yet.
     let may_replace = turn.replaced.is_empty() || desired.last_schedule_time == view.cronjob.status.last_schedule_time;
@@ -59,6 +57,8 @@ fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
         planner.stage(Urgency::Due, turn.start);
         return Ok(());
     }
+    let journal = Journal::of(view, timetable.as_ref(), &state, &turn);
+    let pruned = history::expired(view).map(|child| Action::DeleteJob(child.uid.clone()));
     planner.write(Urgency::Normal, &view.cronjob.status, &desired, view.records(&state, &journal.runs));
     planner.emit(news.into_iter().chain(journal.events));
     planner.stage(Urgency::Due, turn.replaced);

@@ -1,5 +1,7 @@
 //! A CronJob with its Jobs.
 
+use std::cell::OnceCell;
+
 use jobwright_wit::{AnnotationChange, Child, CronjobInput, Duty, Instant, Mode};
 
 use super::is_job_of_slot;
@@ -18,7 +20,7 @@ pub struct View<'a> {
     pub cronjob: CronJob,
     pub options: Options,
     pub stored: CronJobState,
-    pub stored_runs: Runs,
+    stored_runs: OnceCell<Runs>,
     /// Jobwright starts its runs.
     pub schedules: bool,
     /// The latest slot that has a Job. The status lags behind the Jobs after a lost write.
@@ -35,11 +37,16 @@ impl<'a> View<'a> {
         if !schedules {
             options = Options { record: options.record, ..Options::default() };
         }
-        let (stored, stored_runs) = (CronJobState::of(&cronjob.metadata), Runs::of(&cronjob.metadata));
+        let (stored, stored_runs) = (CronJobState::of(&cronjob.metadata), OnceCell::new());
         let last_started = cronjob.status.last_schedule_time.map(Time::instant);
         let mut view = Self { input, now: context.now, cronjob, options, stored, stored_runs, schedules, last_started };
         view.last_started = view.all_children().filter_map(|child| view.slot_of(child)).chain(last_started).max();
         Ok((view, complaints))
+    }
+
+    /// Reading it is the dearest part of a call, and starting a run does without it.
+    pub fn stored_runs(&self) -> &Runs {
+        self.stored_runs.get_or_init(|| Runs::of(&self.cronjob.metadata))
     }
 
     /// Those that have gone lately too.
@@ -92,7 +99,7 @@ impl<'a> View<'a> {
         if !self.cronjob.metadata.is_deleting() {
             changes.replace(&self.stored, state);
             if self.options.record {
-                changes.replace(&self.stored_runs, runs);
+                changes.replace(self.stored_runs(), runs);
             }
         }
         changes.finish()

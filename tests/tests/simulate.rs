@@ -37,7 +37,7 @@ fn simulate(input: impl AsRef<[u8]>, arguments: &[&str]) -> (i32, String) {
 }
 
 #[test]
-fn every_example_meets_its_expectations() {
+fn every_example_meets_its_expectations_whether_instances_are_reused_or_fresh() {
     let files = sorted(&checkout().join("examples")).unwrap();
     let files: Vec<_> = files.iter().filter(|file| file.extension().is_some_and(|it| it == "yaml")).collect();
     assert!(files.len() >= 8);
@@ -48,6 +48,8 @@ fn every_example_meets_its_expectations() {
         let arguments: Vec<_> = [file.to_str().unwrap()].into_iter().chain(suggested.as_deref()).collect();
         let (code, output) = simulate("", &arguments);
         assert_eq!(code, 0, "{}: {output}", file.display());
+        let from_file = [&arguments[..], &["--core=host/core.wasm.gz"]].concat();
+        assert_eq!(simulate("", &from_file), (code, output), "{}", file.display());
     }
 }
 

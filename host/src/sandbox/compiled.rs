@@ -44,12 +44,34 @@ impl Compiled {
         limits: Limits,
         call: impl FnOnce(&mut Store<Meter>) -> wasmtime::Result<T>,
     ) -> Result<T, Fault> {
-        let _slot = Slot::take();
-        let mut store = Store::new(self.0.engine(), Meter { memory: limits.memory });
+        self.room().run(limits, call)
+    }
+
+    pub(super) fn room(&self) -> Room {
+        let slot = Slot::take();
+        let mut store = Store::new(self.0.engine(), Meter { memory: 0 });
         store.limiter(|meter| meter);
+        Room { store, _slot: slot }
+    }
+}
+
+/// A store, and the place that its instance takes in the engine's pool.
+pub(super) struct Room {
+    store: Store<Meter>,
+    _slot: Slot,
+}
+
+impl Room {
+    pub fn run<T>(
+        &mut self,
+        limits: Limits,
+        call: impl FnOnce(&mut Store<Meter>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let store = &mut self.store;
+        store.data_mut().memory = limits.memory;
         store.set_fuel(limits.fuel)?;
         store.set_hostcall_fuel(limits.output);
         store.set_epoch_deadline(limits.time.as_secs() / TICK.as_secs() + 1);
-        Ok(call(&mut store)?)
+        Ok(call(store)?)
     }
 }

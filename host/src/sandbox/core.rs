@@ -7,6 +7,7 @@ use anyhow::Context;
 use jobwright_driver::{Call, Core, CoreError, ObjectRef};
 use jobwright_wit::{Decision, ExplainInput};
 
+use super::compiled::Room;
 use super::{Artifact, Compiled, Digest, Limits, Provenance, v0_1, weight};
 use crate::Problem;
 
@@ -82,7 +83,7 @@ impl WasmCore {
     /// [`Core::decide`], without the need for exclusive access.
     pub fn call(&self, call: &Call) -> Result<Decision, CoreError> {
         let result = self.0.compiled.run(Limits::for_input(weight(call)), |store| match &self.0.bindings {
-            Bindings::V0_1(bindings) => bindings.decide(store, call),
+            Bindings::V0_1(bindings) => bindings.instantiate(store)?.decide(store, call),
         });
         result?.map_err(rejected)
     }
@@ -103,9 +104,45 @@ impl Core for WasmCore {
         // Nothing waits for an explanation, so it gets the limits of a larger input.
         let bytes = (1 << 20) + input.query.len() + input.objects.iter().map(String::len).sum::<usize>();
         let result = self.0.compiled.run(Limits::for_input(bytes), |store| match &self.0.bindings {
-            Bindings::V0_1(bindings) => bindings.explain(store, input),
+            Bindings::V0_1(bindings) => bindings.instantiate(store)?.explain(store, input),
         });
         result?.map_err(rejected)
+    }
+}
+
+/// The embedded core, with one instance for all its decisions. It is known to keep nothing between calls, so this
+/// only saves time. A simulation makes tens of thousands of them.
+pub struct ReusedCore {
+    core: WasmCore,
+    instance: Option<(Room, v0_1::Instance)>,
+}
+
+impl ReusedCore {
+    pub fn embedded() -> anyhow::Result<Self> {
+        Ok(Self { core: WasmCore::embedded()?, instance: None })
+    }
+}
+
+impl Core for ReusedCore {
+    fn decide(&mut self, _: &ObjectRef, call: &Call) -> Result<Decision, CoreError> {
+        let Loaded { compiled, bindings: Bindings::V0_1(bindings), .. } = &*self.core.0;
+        let limits = Limits::for_input(weight(call));
+        let (mut room, instance) = match self.instance.take() {
+            Some(kept) => kept,
+            None => {
+                let mut room = compiled.room();
+                let instance = room.run(limits, |store| bindings.instantiate(store))?;
+                (room, instance)
+            }
+        };
+        // An instance that has trapped is not put back.
+        let decided = room.run(limits, |store| instance.decide(store, call))?;
+        self.instance = Some((room, instance));
+        decided.map_err(rejected)
+    }
+
+    fn explain(&mut self, input: &ExplainInput) -> Result<String, CoreError> {
+        self.core.explain(input)
     }
 }
 

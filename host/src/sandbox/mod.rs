@@ -19,4 +19,4 @@ pub use digest::Digest;
 pub use limits::{Fault, Limits, Meter};
 pub use weight::weight;
 
-pub use self::core::WasmCore;
+pub use self::core::{ReusedCore, WasmCore};

@@ -20,7 +20,11 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        *TAKEN.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
-        FREED.notify_one();
+        let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+        // Notifying is a system call, and nobody waits unless the pool is full.
+        if *taken == SLOTS {
+            FREED.notify_all();
+        }
+        *taken -= 1;
     }
 }

@@ -22,9 +22,16 @@ impl Bindings {
         generated::CorePre::new(compiled.instance_pre()).map(Self)
     }
 
+    pub fn instantiate(&self, store: &mut Store<Meter>) -> wasmtime::Result<Instance> {
+        self.0.instantiate(store).map(Instance)
+    }
+}
+
+pub(super) struct Instance(generated::Core);
+
+impl Instance {
     pub fn decide(&self, store: &mut Store<Meter>, call: &Call) -> wasmtime::Result<Result<new::Decision, String>> {
-        let instance = self.0.instantiate(&mut *store)?;
-        let core = instance.jobwright_core_decide();
+        let core = self.0.jobwright_core_decide();
         let decision = match call {
             Call::Job(input) => core.call_job(store, &input.convert()),
             Call::CronJob(input) => core.call_cronjob(store, &input.convert()),
@@ -38,7 +45,7 @@ impl Bindings {
         store: &mut Store<Meter>,
         input: &new::ExplainInput,
     ) -> wasmtime::Result<Result<String, String>> {
-        self.0.instantiate(&mut *store)?.jobwright_core_decide().call_explain(store, &input.convert())
+        self.0.jobwright_core_decide().call_explain(store, &input.convert())
     }
 }
 

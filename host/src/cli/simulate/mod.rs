@@ -15,7 +15,7 @@ use jobwright_sim::Components;
 
 use super::Exit;
 use crate::plugins::{self, Bindings};
-use crate::sandbox::WasmCore;
+use crate::sandbox::{ReusedCore, WasmCore};
 use crate::{Problem, terminal};
 
 #[derive(clap::Args)]
@@ -86,7 +86,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     script.defaults.extend(args.defaults.into_iter().map(|option| (option.key, Scalar::Text(option.value))));
 
     let mut components = Sandboxed {
-        core: args.core.as_deref().map_or_else(WasmCore::embedded, WasmCore::from_file)?,
+        core: load(args.core.as_deref())?,
         plugins: plugins::from_arguments(&args.plugin)?,
         folder: scenario.file().and_then(|file| Path::new(file).parent()).unwrap_or(Path::new("")).into(),
     };
@@ -101,7 +101,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
 }
 
 struct Sandboxed {
-    core: WasmCore,
+    core: Box<dyn Core>,
     plugins: Bindings,
     /// The scenario's, from which it names other cores.
     folder: PathBuf,
@@ -109,13 +109,21 @@ struct Sandboxed {
 
 impl Components for Sandboxed {
     fn parts(&mut self) -> (&mut dyn Core, &mut dyn Plugins) {
-        (&mut self.core, &mut self.plugins)
+        (&mut *self.core, &mut self.plugins)
     }
 
     fn swap(&mut self, name: &str) -> Result<(), String> {
-        let core = if name == "embedded" { WasmCore::embedded() } else { WasmCore::from_file(&self.folder.join(name)) };
-        core.map(|core| self.core = core).map_err(|error| format!("{error:#}"))
+        let file = (name != "embedded").then(|| self.folder.join(name));
+        load(file.as_deref()).map(|core| self.core = core).map_err(|error| format!("{error:#}"))
     }
+}
+
+/// A core from a file gets a fresh instance for each call, as it would on a cluster.
+fn load(file: Option<&Path>) -> anyhow::Result<Box<dyn Core>> {
+    Ok(match file {
+        Some(file) => Box::new(WasmCore::from_file(file)?),
+        None => Box::new(ReusedCore::embedded()?),
+    })
 }
 
 fn read(file: &Path) -> anyhow::Result<Source> {

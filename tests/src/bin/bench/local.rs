@@ -57,17 +57,25 @@ pub fn week() -> Result<()> {
 #[global_allocator]
 static HEAP: Cap<System> = Cap::new(System, usize::MAX);
 
+/// The machine's speed drifts, so the sizes take turns, and each turn does the same amount of work.
 pub fn growth() -> Result<()> {
-    let (mut core, mut figures) = (WasmCore::embedded()?, Vec::new());
-    for (pods, cronjobs) in [(10_000, 500), (100_000, 5_000)] {
+    const SIZES: [(u32, u32, u32); 2] = [(10_000, 500, 10), (100_000, 5_000, 1)];
+    let mut core = WasmCore::embedded()?;
+    let memory = SIZES.map(|(pods, cronjobs, _)| {
         let before = HEAP.allocated();
-        let (_driver, first) = plan_all(&mut core, pods, cronjobs);
-        let memory = (HEAP.allocated() - before) as f64 / f64::from(1 << 20);
-        let busy = quantile([first, plan_all(&mut core, pods, cronjobs).1, plan_all(&mut core, pods, cronjobs).1], 0.5);
-        println!("  {pods:6} pods, {cronjobs:4} CronJobs: {busy:.2} s, {memory:.1} MiB");
-        figures.push((busy, memory));
+        let _held = plan_all(&mut core, pods, cronjobs);
+        (HEAP.allocated() - before) as f64 / f64::from(1 << 20)
+    });
+    let mut turn = |(pods, cronjobs, repeats): (u32, u32, u32)| {
+        (0..repeats).map(|_| plan_all(&mut core, pods, cronjobs).1).sum::<f64>() / f64::from(repeats)
+    };
+    let rounds: Vec<_> = (0..7).map(|_| SIZES.map(&mut turn)).collect();
+    for (size, (pods, cronjobs, _)) in SIZES.into_iter().enumerate() {
+        let busy = quantile(rounds.iter().map(|round| round[size]), 0.5);
+        println!("  {pods:6} pods, {cronjobs:4} CronJobs: {busy:.2} s, {:.1} MiB", memory[size]);
     }
-    println!("  ratio: time {:.1}, memory {:.1}", figures[1].0 / figures[0].0, figures[1].1 / figures[0].1);
+    let time = quantile(rounds.iter().map(|[usual, large]| large / usual), 0.5);
+    println!("  ratio: time {time:.1}, memory {:.1}", memory[1] / memory[0]);
     Ok(())
 }
 

@@ -24,12 +24,15 @@ fn watches_survive_dropped_connections_a_restart_and_expiry() -> Result<()> {
 
         api.create(&job("across", 3, 1)).await?;
         workload::wait_for_pod(&api, "across").await?;
+        let mut waiter = plane.spawn(rig::jobwright("wait", &proxy.kubeconfig, &api)?.arg("job/across"))?;
+        proxy.wait_for(|seen| seen.is_watch() && seen.url.contains("across")).await?;
         let breaks = controller.output().matches("the watch broke").count();
         plane.stop_api_server().await;
         rig::wait_for_count(&mut controller, "the watch broke", breaks + 3).await?;
         rig::wait_for_status(&controller, "/healthz", 200).await?;
         plane.start_api_server().await?;
         assert_eq!(workload::complete(&api, "across").await?["status"]["succeeded"], 3);
+        assert!(waiter.wait_for_exit().await?.success(), "{}", waiter.output());
 
         // Since its restart, the server answers a watch from the first version with 410 Gone.
         api.create(&job("missed", 1, 1)).await?;

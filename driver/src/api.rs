@@ -1,7 +1,7 @@
 //! What passes between the driver and the API server.
 
+use jobwright_json::Json;
 use serde::Deserialize;
-use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Resource {
@@ -50,8 +50,16 @@ pub enum WatchEvent<'a> {
         resource_version: &'a str,
     },
     /// The object was added or modified.
-    Applied(&'a str),
-    Deleted(&'a str),
+    Applied(Revision<'a>, &'a str),
+    Deleted(Revision<'a>, &'a str),
+}
+
+/// Which version of which object a watch reports. Whoever follows the watch has read this far already, and much of
+/// its news is of the driver's own writes, which then need not be read again.
+#[derive(Clone, Copy, Debug)]
+pub struct Revision<'a> {
+    pub uid: &'a str,
+    pub resource_version: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,12 +82,12 @@ pub enum Verb {
     List {
         field_selector: String,
     },
-    Create(Value),
-    Patch(PatchKind, Value),
+    Create(Json),
+    Patch(PatchKind, Json),
     /// A merge patch of the `status` subresource, with `metadata.resourceVersion`.
-    PatchStatus(Value),
+    PatchStatus(Json),
     /// The body is a `DeleteOptions`.
-    Delete(Value),
+    Delete(Json),
     /// The `log` subresource of a pod. The sender gives up after [`crate::kept_logs::TIMEOUT_MS`].
     Logs {
         container: String,

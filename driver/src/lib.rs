@@ -33,7 +33,7 @@ mod sandbox;
 mod snapshot;
 mod tasks;
 
-pub use api::{PatchKind, Refusal, Reply, Request, RequestId, Resource, Verb, WatchEvent};
+pub use api::{PatchKind, Refusal, Reply, Request, RequestId, Resource, Revision, Verb, WatchEvent};
 pub use config::Config;
 pub use driver::Driver;
 pub use jobwright_wit::{Instant, Mode};

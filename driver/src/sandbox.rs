@@ -57,11 +57,11 @@ pub enum CoreError {
 /// The policy plugins that are loaded, and what they are bound to.
 pub trait Plugins {
     /// The plugins bound to a Job or CronJob. `annotations` are those under `jobwright.dev/`, with its
-    /// CronJob's beneath a Job's own.
+    /// CronJob's beneath a Job's own. `labels` is a function, since most calls have no use for them.
     fn bound(
         &self,
         object: &ObjectRef,
-        labels: &BTreeMap<String, String>,
+        labels: &dyn Fn() -> BTreeMap<String, String>,
         annotations: &BTreeMap<String, String>,
     ) -> Vec<Plugin>;
 
@@ -72,7 +72,12 @@ pub trait Plugins {
 pub struct NoPlugins;
 
 impl Plugins for NoPlugins {
-    fn bound(&self, _: &ObjectRef, _: &BTreeMap<String, String>, _: &BTreeMap<String, String>) -> Vec<Plugin> {
+    fn bound(
+        &self,
+        _: &ObjectRef,
+        _: &dyn Fn() -> BTreeMap<String, String>,
+        _: &BTreeMap<String, String>,
+    ) -> Vec<Plugin> {
         Vec::new()
     }
 

@@ -1,7 +1,5 @@
 //! Which objects the core is asked about, and what it is shown of them.
 
-use std::collections::BTreeMap;
-
 use jobwright_wit::{
     Answer, Child, Claim, Context, CronjobInput, Duty, Entry, Finding, Instant, JobInput, Mode, OrphanInput, Owner,
     Parent, Phase, Pod, Question, Subject, names,
@@ -118,7 +116,7 @@ fn parent(cronjob: &Workload) -> Parent {
 
 fn bound(plugins: &dyn Plugins, own: &Workload, parent: Option<&Workload>) -> Vec<jobwright_wit::Plugin> {
     let layers = || parent.into_iter().chain([own]);
-    let labels: BTreeMap<_, _> = layers().flat_map(|layer| layer.labels.clone()).collect();
+    let labels = || layers().flat_map(|layer| layer.labels.iter()).map(|(k, v)| (k.into(), v.into())).collect();
     let options = layers().flat_map(Workload::options).map(|entry| (entry.key.clone(), entry.value.clone()));
     plugins.bound(&own.object, &labels, &options.collect())
 }

@@ -47,4 +47,8 @@ impl Guest for Core {
 mod export {
     use super::Core;
     jobwright_wit::export_core!(Core);
+
+    /// Quicker than the standard library's.
+    #[global_allocator]
+    static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 }

@@ -10,7 +10,7 @@ const assets = join(import.meta.dirname, "../../target/playground/site/assets");
 /** @param {string} name */
 async function compress(name) {
   // jco's own module is the largest by far, and few visitors fetch it.
-  const quality = name.startsWith("js-component-bindgen") ? 6 : 10;
+  const quality = name.startsWith("js-component-bindgen") ? 6 : 11;
   const params = { [constants.BROTLI_PARAM_QUALITY]: quality };
   const content = await readFile(join(assets, name));
   await writeFile(join(assets, `${name}.br`), await promisify(brotliCompress)(content, { params }));

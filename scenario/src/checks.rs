@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::format::{Checks, Expectations, Span, Target, Window};
 use crate::history::{Entry, History};
-use crate::json::{SECOND, has_finalizer, items, read_time, text};
+use crate::json::{Json, SECOND, has_finalizer, items, read_time, text};
 use crate::pattern::{compare, is_in_range, matches};
 use crate::steps::fill;
 
@@ -47,7 +47,7 @@ impl Judge<'_> {
 
     fn check_target(&self, target: &Target, checks: &Checks) -> Result<(), String> {
         let entries: Vec<_> = self.history.select(target).collect();
-        let slot = |job: &&Entry| job.object["metadata"]["annotations"][names::SCHEDULED_TIMESTAMP].clone();
+        let slot = |job: &&Entry| Value::from(&job.object["metadata"]["annotations"][names::SCHEDULED_TIMESTAMP]);
         self.compare("created", checks.created.as_ref(), || entries.len().into())?;
         self.compare("left", checks.left.as_ref(), || entries.iter().filter(|entry| !entry.is_gone).count().into())?;
         self.compare("names", checks.names.as_ref(), || entries.iter().map(|entry| entry.name()).collect())?;
@@ -67,7 +67,7 @@ impl Judge<'_> {
     }
 
     fn check_object(&self, entry: &Entry, checks: &Checks) -> Result<(), String> {
-        let object = &*entry.object;
+        let object = &entry.object;
         let parts = [
             ("metadata", &checks.metadata),
             ("spec", &checks.spec),
@@ -75,7 +75,7 @@ impl Judge<'_> {
             ("data", &checks.data),
         ];
         for (part, pattern) in parts {
-            self.compare(part, pattern.as_ref(), || object[part].clone())?;
+            self.compare(part, pattern.as_ref(), || Value::from(&object[part]))?;
         }
         check_conditions(object, &checks.conditions)?;
         // A watch shows a pod go with its last finalizer still on it.
@@ -83,7 +83,7 @@ impl Judge<'_> {
         self.compare("tracked", checks.tracked.map(Value::from).as_ref(), || is_tracked.into())?;
         checks.events.iter().try_for_each(|(reason, wanted)| self.check_events(entry, reason, wanted))?;
         for (name, pattern) in &checks.records {
-            let record = text(&object["metadata"]["annotations"][format!("{}{name}", names::PREFIX)]);
+            let record = text(&object["metadata"]["annotations"][format!("{}{name}", names::PREFIX).as_str()]);
             self.compare(name, Some(pattern), || serde_json::from_str(record).unwrap_or_default())?;
         }
         if let Some(wanted) = &checks.logs {
@@ -117,7 +117,7 @@ impl Judge<'_> {
             is_logs && !entry.is_gone && entry.owner.as_deref() == Some(owner.uid())
         });
         let logs: Value =
-            kept.filter_map(|entry| entry.object["data"].as_object()).flat_map(Map::values).cloned().collect();
+            kept.flat_map(|entry| entry.object["data"].fields()).map(|(_, log)| Value::from(log)).collect();
         match wanted {
             Value::Bool(_) => compare("whether logs are kept", wanted, &(!items(&logs).is_empty()).into()),
             _ => compare("the list of kept logs", &serde_json::json!({ "$contains": [wanted] }), &logs),
@@ -125,10 +125,10 @@ impl Judge<'_> {
     }
 }
 
-fn check_conditions(object: &Value, conditions: &Map<String, Value>) -> Result<(), String> {
+fn check_conditions(object: &Json, conditions: &Map<String, Value>) -> Result<(), String> {
     conditions.iter().try_for_each(|(kind, wanted)| {
-        let held =
-            items(&object["status"]["conditions"]).iter().find(|held| held["type"] == *kind).unwrap_or(&Value::Null);
+        let held = items(&object["status"]["conditions"]).iter().find(|held| held["type"] == *kind);
+        let held = &held.map(Value::from).unwrap_or_default();
         let is_true = held["status"] == "True";
         let holds = match wanted {
             Value::Bool(wanted) => *wanted == is_true,

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::checks::Judge;
 use crate::format::Controller;
 use crate::history::History;
+use crate::json::Json;
 use crate::nodes::Nodes;
 use crate::steps::{Progress, Runner, Stage};
 use crate::{Address, Command, Error, Order, Scenario};
@@ -62,7 +63,7 @@ impl Director {
         let create = |manifest: &crate::manifest::Manifest| {
             let mut object = manifest.object.clone();
             setting.place(&mut object);
-            Command::Create(object)
+            Command::Create(object.into())
         };
         Self {
             history: History::default(),
@@ -78,7 +79,7 @@ impl Director {
     }
 
     /// Takes a pod, Job, CronJob, ConfigMap, Node or event, with its `kind`. Old news does no harm.
-    pub fn observe(&mut self, now: Instant, object: &Arc<Value>, is_gone: bool) {
+    pub fn observe(&mut self, now: Instant, object: &Json, is_gone: bool) {
         if self.history.observe(object, is_gone) && object["kind"] == "Pod" {
             self.nodes.observe(now, object, is_gone);
         }
@@ -147,7 +148,7 @@ impl Director {
     }
 
     /// What the webhook makes of a new pod.
-    pub fn admit(&self, pod: &mut Value) -> Result<(), String> {
+    pub fn admit(&self, pod: &mut Json) -> Result<(), String> {
         self.nodes.admission.admit(pod, &self.scenario.script.inject)
     }
 

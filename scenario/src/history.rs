@@ -1,30 +1,29 @@
 //! Every object that a run has seen, as it was last seen.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use jobwright_wit::names;
-use serde_json::Value;
+use rustc_hash::FxHashMap;
 
 use crate::Address;
 use crate::format::{Numbers, Target};
-use crate::json::{controller, meta, text};
+use crate::json::{Json, controller, meta, text};
 
 #[derive(Debug, Default)]
 pub struct History {
     /// In order of first sight.
     entries: Vec<Entry>,
-    by_uid: HashMap<String, usize>,
-    by_kind: HashMap<String, Vec<usize>>,
+    by_uid: FxHashMap<String, usize>,
+    by_kind: FxHashMap<String, Vec<usize>>,
     /// How many children each owner has had, by its UID, their kind and their index. Kept logs are children too.
-    births: HashMap<(String, String, Option<u32>), u32>,
+    births: FxHashMap<(String, String, Option<u32>), u32>,
     /// By the UID of their object, then by their own name.
-    events: HashMap<String, BTreeMap<String, Event>>,
+    events: FxHashMap<String, BTreeMap<String, Event>>,
 }
 
 #[derive(Debug)]
 pub struct Entry {
-    pub object: Arc<Value>,
+    pub object: Json,
     pub is_gone: bool,
     /// The UID of the first controller that it had.
     pub owner: Option<String>,
@@ -53,7 +52,7 @@ pub struct Lineage {
 
 impl History {
     /// Says whether it is news, and no event.
-    pub fn observe(&mut self, object: &Arc<Value>, is_gone: bool) -> bool {
+    pub fn observe(&mut self, object: &Json, is_gone: bool) -> bool {
         if object["kind"] == "Event" {
             self.note_event(object);
             return false;
@@ -79,7 +78,7 @@ impl History {
         true
     }
 
-    fn note_event(&mut self, event: &Value) {
+    fn note_event(&mut self, event: &Json) {
         let about = self.events.entry(text(&event["involvedObject"]["uid"]).into()).or_default();
         let (reason, message) = (text(&event["reason"]).into(), text(&event["message"]).into());
         about

@@ -72,7 +72,8 @@ fn status(entry: &Entry) -> Value {
     }
     let stock_condition = |held: &&Value| !text(&held["type"]).starts_with(names::PREFIX);
     let brief = |held: &Value| format!("{}={} {}", text(&held["type"]), text(&held["status"]), text(&held["reason"]));
-    let fields = entry.object["status"].as_object().into_iter().flatten().map(|(field, value)| {
+    let status = Value::from(&entry.object["status"]);
+    let fields = status.as_object().into_iter().flatten().map(|(field, value)| {
         let value = match value {
             _ if field == "conditions" => items(value).iter().filter(stock_condition).map(brief).collect(),
             _ if field.ends_with("Time") => "set".into(),

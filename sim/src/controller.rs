@@ -2,8 +2,11 @@
 
 use std::marker::PhantomData;
 
-use jobwright_driver::{Call, Config, Core, CoreError, Driver, NoPlugins, ObjectRef, Plugins, Resource, WatchEvent};
+use jobwright_driver::{
+    Call, Config, Core, CoreError, Driver, NoPlugins, ObjectRef, Plugins, Resource, Revision, WatchEvent,
+};
 use jobwright_scenario::format::Script;
+use jobwright_scenario::json::meta;
 use jobwright_wit::{Decision, Entry, ExplainInput, Guest, Instant};
 
 use crate::network::{Network, Packet};
@@ -101,9 +104,9 @@ impl Controller {
                 driver.handle_watch(now, resource, WatchEvent::ListEnded { resource_version: &version.to_string() });
             }
             Packet::Change(Change { object, removed, .. }) => {
-                let event =
-                    if removed { WatchEvent::Deleted(object.json()) } else { WatchEvent::Applied(object.json()) };
-                driver.handle_watch(now, object.key.resource, event);
+                let revision = Revision { uid: &object.uid, resource_version: meta(&object.value, "resourceVersion") };
+                let event = if removed { WatchEvent::Deleted } else { WatchEvent::Applied };
+                driver.handle_watch(now, object.key.resource, event(revision, object.json()));
             }
             Packet::Request(_) | Packet::List(_) => {}
         }

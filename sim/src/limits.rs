@@ -2,7 +2,7 @@
 
 use jobwright_driver::Core;
 use jobwright_scenario::format::Span;
-use jobwright_scenario::json::{read_time, text};
+use jobwright_scenario::json::{Json, read_time, text};
 use jobwright_scenario::{Error, Scenario};
 use jobwright_wit::report::{OptionsReport, Query, ScheduleQuery, ScheduleReport};
 use jobwright_wit::{Entry, Instant};
@@ -65,7 +65,7 @@ pub fn check(scenario: &Scenario, core: &mut dyn Core) -> Result<(), Error> {
         if manifest.object["kind"] == "CronJob" {
             let next =
                 preview(ScheduleQuery { expression: text(&spec["schedule"]).into(), time_zone: None, count: 500 }).next;
-            let last = next.last().and_then(|last| read_time(&last.time.as_str().into()));
+            let last = next.last().and_then(|last| read_time(&Json::from(&last.time)));
             runs = last.map_or(0, |last| length.saturating_mul(next.len() as i64) / (last - start).max(1));
             spec = &spec["jobTemplate"]["spec"];
         }

@@ -11,7 +11,7 @@ use crate::garbage::GarbageCollector;
 use crate::limits::Meter;
 use crate::network::{Network, Packet};
 use crate::pod_garbage::PodCollector;
-use crate::server::{ApiServer, Change};
+use crate::server::{ApiServer, Change, Key};
 
 /// Is told of everything that happens, in order.
 #[allow(unused_variables, reason = "the names document the defaults")]
@@ -165,19 +165,23 @@ impl<'a, O: Observer> World<'a, O> {
         let denied = |why| {
             Refusal::new(403, "Forbidden", format!("admission webhook \"pods.example.com\" denied the request: {why}"))
         };
-        let mut admitted = request.clone();
-        let outcome = match (request.resource, &mut admitted.verb) {
-            (Resource::Pods, Verb::Create(pod)) => self.director.admit(pod).map(|()| None).map_err(denied),
-            (Resource::Pods, Verb::Patch(..)) => self.director.admit_update().map(|()| None).map_err(denied),
+        let body = match (request.resource, &request.verb) {
+            (Resource::Pods, Verb::Create(pod)) => {
+                let (key, mut pod) = (Key::new(Resource::Pods, &request.namespace, &request.name), pod.clone());
+                let admitted = self.director.admit(&mut pod).map_err(denied);
+                admitted.and_then(|()| self.server.create(self.now, key, pod)).map(|pod| pod.json().into())
+            }
+            (Resource::Pods, Verb::Patch(..)) => {
+                self.director.admit_update().map_err(denied).and_then(|()| self.server.serve(self.now, &request))
+            }
             (_, Verb::Logs { container, previous, tail_lines, .. }) => {
                 let pod =
                     Address { kind: "Pod".into(), namespace: request.namespace.clone(), name: request.name.clone() };
                 let logs = self.director.logs(&pod, container, *previous, *tail_lines as usize);
-                logs.map(Some).ok_or_else(|| Refusal::new(400, "BadRequest", "the container has no log"))
+                logs.ok_or_else(|| Refusal::new(400, "BadRequest", "the container has no log"))
             }
-            _ => Ok(None),
+            _ => self.server.serve(self.now, &request),
         };
-        let body = outcome.and_then(|body| body.map_or_else(|| self.server.serve(self.now, admitted), Ok));
         let reply = body.map_or_else(Reply::Refused, Reply::Done);
         self.observer.served(self.now, &request, &reply);
         reply

@@ -61,9 +61,15 @@ fn compare(committed: &[u8], source: String, toolchain: &Toolchain) -> Result<()
 
 /// The committed component, if it was built from `source`.
 fn current(source: &str) -> Option<Vec<u8>> {
+    committed().ok().filter(|component| Stamp::read(component).is_some_and(|stamp| stamp.source == source))
+}
+
+pub fn committed() -> Result<Vec<u8>> {
     let mut component = Vec::new();
-    GzDecoder::new(fs::File::open(workspace::root().join(FILE)).ok()?).read_to_end(&mut component).ok()?;
-    (Stamp::read(&component)?.source == source).then_some(component)
+    let file = fs::File::open(workspace::root().join(FILE));
+    file.and_then(|file| GzDecoder::new(file).read_to_end(&mut component))
+        .with_context(|| format!("cannot read {FILE}"))?;
+    Ok(component)
 }
 
 fn build(source: String, toolchain: &Toolchain) -> Result<Vec<u8>> {

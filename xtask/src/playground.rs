@@ -1,6 +1,7 @@
 //! Builds, checks and serves the browser playground.
 
 mod browser;
+mod link;
 
 use std::{env, fs, path::PathBuf, process::Command};
 
@@ -46,6 +47,8 @@ pub fn build() -> Result<PathBuf> {
     install()?;
     plugins::build()?;
     build_engine()?;
+    link::with_embedded_core(&output().join("engine.wasm"), &output().join("linked.wasm"))?;
+    link::assemble(&folder().join("engine/shortcuts.wat"), &output().join("shortcuts.wasm"))?;
     program::run(&mut script("build"))?;
     Ok(output().join("site"))
 }

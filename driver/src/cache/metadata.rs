@@ -1,35 +1,62 @@
-//! The metadata that pods, Jobs and CronJobs are read for.
+//! The metadata that pods, Jobs and CronJobs are read for. It borrows from their text.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jobwright_wit::{Entry, names};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::selector::Labels;
+use super::store::Head;
 
 const STOCK_FIELD_MANAGER: &str = "kube-controller-manager";
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Metadata {
-    pub generation: i64,
-    pub creation_timestamp: Option<Timestamp>,
-    pub deletion_timestamp: Option<Timestamp>,
-    pub deletion_grace_period_seconds: i64,
-    pub labels: BTreeMap<String, String>,
-    pub annotations: BTreeMap<String, String>,
-    pub finalizers: Vec<String>,
-    owner_references: Vec<OwnerReference>,
-    managed_fields: Vec<ManagedFields>,
+/// A string, which is copied only if it has an escape.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl std::ops::Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::borrow::Borrow<str> for Text<'_> {
+    fn borrow(&self) -> &str {
+        self
+    }
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct OwnerReference {
-    api_version: String,
-    kind: String,
-    name: String,
-    uid: String,
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Metadata<'a> {
+    pub name: String,
+    pub namespace: String,
+    uid: Text<'a>,
+    resource_version: Text<'a>,
+    pub generation: i64,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    pub deletion_grace_period_seconds: Option<i64>,
+    labels: BTreeMap<Text<'a>, Text<'a>>,
+    pub annotations: BTreeMap<Text<'a>, Text<'a>>,
+    pub finalizers: Vec<Text<'a>>,
+    owner_references: Vec<OwnerReference<'a>>,
+    pub managed_fields: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct OwnerReference<'a> {
+    api_version: Text<'a>,
+    kind: Text<'a>,
+    name: Text<'a>,
+    uid: Text<'a>,
     controller: bool,
 }
 
@@ -52,7 +79,20 @@ pub struct Owner {
     pub uid: String,
 }
 
-impl Metadata {
+impl Metadata<'_> {
+    pub fn head(&self) -> Option<Head> {
+        let head = Head::new(&self.uid, &self.resource_version).ok()?;
+        Some(head.held_by(self.deletion_grace_period_seconds, self.finalizers.len()))
+    }
+
+    pub fn labels(&self) -> Labels {
+        self.labels.iter().map(|(key, value)| (&**key, &**value)).collect()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(|value| &**value)
+    }
+
     pub fn has_controller(&self) -> bool {
         self.owner_references.iter().any(|owner| owner.controller)
     }
@@ -60,19 +100,21 @@ impl Metadata {
     /// The controller, if it is of this kind of `batch`.
     pub fn controller(&self, kind: &str) -> Option<Owner> {
         let owner = self.owner_references.iter().find(|owner| owner.controller)?;
-        let is_ours = owner.kind == kind && owner.api_version.starts_with("batch/");
-        is_ours.then(|| Owner { name: owner.name.clone(), uid: owner.uid.clone() })
+        let is_ours = *owner.kind == *kind && owner.api_version.starts_with("batch/");
+        is_ours.then(|| Owner { name: (*owner.name).into(), uid: (*owner.uid).into() })
     }
 
     /// The annotations under `jobwright.dev/`.
     pub fn ours(&self) -> Vec<Entry> {
         let ours = self.annotations.iter().filter(|(key, _)| key.starts_with(names::PREFIX));
-        ours.map(|(key, value)| Entry::new(key, value)).collect()
+        ours.map(|(key, value)| Entry::new(&**key, &**value)).collect()
     }
 
     /// Whether a stock controller created the object. The garbage collectors share its name, but write no spec.
     pub fn is_made_by_stock(&self) -> bool {
-        self.managed_fields.iter().any(|entry| entry.manager == STOCK_FIELD_MANAGER && entry.fields_v1.spec.is_some())
+        let entries = self.managed_fields.map(RawValue::get).filter(|entries| entries.contains(STOCK_FIELD_MANAGER));
+        let entries: Vec<ManagedFields> = entries.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        entries.iter().any(|entry| entry.manager == STOCK_FIELD_MANAGER && entry.fields_v1.spec.is_some())
     }
 
     pub fn created(&self) -> jobwright_wit::Instant {

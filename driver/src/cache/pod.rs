@@ -1,15 +1,16 @@
 //! The few facts that are kept of a pod.
 
 use jiff::Timestamp;
+use jobwright_json::{Json, object};
 use jobwright_wit::{Claim, Deletion, Entry, Phase, Pod, names};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::metadata::{Metadata, Owner};
 use super::selector::Labels;
 use super::store::{Head, Member};
+
+const CONTAINER_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
 pub struct CachedPod {
     /// Its claim is settled for each call.
@@ -24,13 +25,13 @@ pub struct CachedPod {
     pub unreadable: Option<Box<str>>,
 }
 
+/// With [`IgnoredAny`] for a part, it is read whatever that part holds.
 #[derive(Deserialize)]
-struct Parts<'a> {
-    metadata: Metadata,
+struct Parts<'a, Spec, Status> {
     #[serde(borrow)]
-    spec: Option<&'a RawValue>,
-    #[serde(borrow)]
-    status: Option<&'a RawValue>,
+    metadata: Metadata<'a>,
+    spec: Option<Spec>,
+    status: Option<Status>,
 }
 
 #[derive(Default, Deserialize)]
@@ -91,23 +92,27 @@ struct Terminated {
 }
 
 impl Member for CachedPod {
-    fn read(head: &Head, json: &str) -> Option<Self> {
-        let parts: Parts = serde_json::from_str(json).ok()?;
-        let owner = parts.metadata.controller("Job");
-        if owner.is_none() && parts.metadata.has_controller() {
+    fn read(json: &str) -> Option<(Head, Self)> {
+        let (metadata, rest) = match serde_json::from_str::<Parts<Spec, Status>>(json) {
+            Ok(parts) => (parts.metadata, Ok((parts.spec.unwrap_or_default(), parts.status.unwrap_or_default()))),
+            Err(error) => (serde_json::from_str::<Parts<IgnoredAny, IgnoredAny>>(json).ok()?.metadata, Err(error)),
+        };
+        let (head, owner) = (metadata.head()?, metadata.controller("Job"));
+        if owner.is_none() && metadata.has_controller() {
             return None;
         }
-        let mut facts = from_metadata(head, &parts.metadata);
-        let unreadable = parts.add_to(&mut facts).err().map(|error| error.to_string().into());
-        Some(Self {
+        let mut facts = from_metadata(&head, &metadata);
+        let completed = rest.and_then(|(spec, status)| complete(&mut facts, &spec, &status, json));
+        let pod = Self {
             facts,
-            namespace: head.namespace.as_str().into(),
-            version: head.version(),
-            labels: Labels::new(&parts.metadata.labels),
+            namespace: metadata.namespace.as_str().into(),
+            version: head.version,
+            labels: metadata.labels(),
             owner,
-            made_by_stock: parts.metadata.is_made_by_stock(),
-            unreadable,
-        })
+            made_by_stock: metadata.is_made_by_stock(),
+            unreadable: completed.err().map(|error| error.to_string().into()),
+        };
+        Some((head, pod))
     }
 
     /// Pods with no controller go by their namespace, which cannot be taken for a UID of a Job that selects them.
@@ -125,90 +130,86 @@ impl CachedPod {
 }
 
 fn from_metadata(head: &Head, metadata: &Metadata) -> Pod {
-    let number = |key| metadata.annotations.get(key).and_then(|value| value.parse::<i32>().ok()?.try_into().ok());
-    let grace_seconds = metadata.deletion_grace_period_seconds;
+    let number = |key| metadata.annotation(key).and_then(|value| value.parse::<i32>().ok()?.try_into().ok());
+    let grace_seconds = metadata.deletion_grace_period_seconds.unwrap_or(0);
     Pod {
         deletion: metadata.deletion_timestamp.map(|due| Deletion { due: due.as_millisecond(), grace_seconds }),
-        tracked: metadata.finalizers.iter().any(|finalizer| finalizer == names::TRACKING_FINALIZER),
+        tracked: metadata.finalizers.iter().any(|finalizer| **finalizer == *names::TRACKING_FINALIZER),
         index: number(names::COMPLETION_INDEX),
         failure_count: number(names::INDEX_FAILURE_COUNT).unwrap_or(0),
         ignored_failure_count: number(names::INDEX_IGNORED_FAILURE_COUNT).unwrap_or(0),
         annotations: metadata.ours(),
-        ..Pod::new(head.name.clone(), head.uid.clone(), Claim::Unowned, metadata.created())
+        ..Pod::new(metadata.name.clone(), head.uid.to_string(), Claim::Unowned, metadata.created())
     }
 }
 
-impl Parts<'_> {
-    fn add_to(&self, pod: &mut Pod) -> serde_json::Result<()> {
-        let (spec, status): (Spec, Status) = (part(self.spec)?, part(self.status)?);
-        let is_sidecar = |container: &&ContainerStatus| spec.sidecars().any(|name| name == container.name);
-        let sidecars = || status.init_container_statuses.iter().filter(is_sidecar);
-        let all = || status.container_statuses.iter().chain(&status.init_container_statuses);
-        let ready = status.conditions.iter().find(|condition| condition.r#type == "Ready");
-        let ends = status.container_statuses.iter().chain(sidecars());
-        let ends: Option<Vec<_>> = ends.map(|container| container.state.terminated.as_ref()?.finished_at).collect();
+fn complete(pod: &mut Pod, spec: &Spec, status: &Status, json: &str) -> serde_json::Result<()> {
+    let is_sidecar = |container: &&ContainerStatus| spec.sidecars().any(|name| name == container.name);
+    let sidecars = || status.init_container_statuses.iter().filter(is_sidecar);
+    let all = || status.container_statuses.iter().chain(&status.init_container_statuses);
+    let ready = status.conditions.iter().find(|condition| condition.r#type == "Ready");
+    let ends = status.container_statuses.iter().chain(sidecars());
+    let ends: Option<Vec<_>> = ends.map(|container| container.state.terminated.as_ref()?.finished_at).collect();
 
-        pod.phase = match status.phase.as_str() {
-            "" | "Pending" => Phase::Pending,
-            "Running" => Phase::Running,
-            "Succeeded" => Phase::Succeeded,
-            "Failed" => Phase::Failed,
-            _ => Phase::Unknown,
-        };
-        pod.node = spec.node_name.clone().filter(|node| !node.is_empty());
-        pod.ready = ready.is_some_and(|ready| ready.status == "True");
-        pod.ready_changed = ready.and_then(|ready| ready.last_transition_time).map(Timestamp::as_millisecond);
-        pod.gated = !spec.scheduling_gates.is_empty();
-        pod.started = status.start_time.map(Timestamp::as_millisecond);
-        pod.finished = ends.and_then(|ends| ends.into_iter().max()).map(Timestamp::as_millisecond);
-        pod.active_deadline_seconds = spec.active_deadline_seconds;
-        pod.restarts = all().fold(0, |sum, container| sum.saturating_add(container.restart_count));
-        pod.most_container_restarts = status.container_statuses.iter().map(|it| it.restart_count).max().unwrap_or(0);
-        pod.most_sidecar_restarts = sidecars().map(|sidecar| sidecar.restart_count).max().unwrap_or(0);
+    pod.phase = match status.phase.as_str() {
+        "" | "Pending" => Phase::Pending,
+        "Running" => Phase::Running,
+        "Succeeded" => Phase::Succeeded,
+        "Failed" => Phase::Failed,
+        _ => Phase::Unknown,
+    };
+    pod.node = spec.node_name.clone().filter(|node| !node.is_empty());
+    pod.ready = ready.is_some_and(|ready| ready.status == "True");
+    pod.ready_changed = ready.and_then(|ready| ready.last_transition_time).map(Timestamp::as_millisecond);
+    pod.gated = !spec.scheduling_gates.is_empty();
+    pod.started = status.start_time.map(Timestamp::as_millisecond);
+    pod.finished = ends.and_then(|ends| ends.into_iter().max()).map(Timestamp::as_millisecond);
+    pod.active_deadline_seconds = spec.active_deadline_seconds;
+    pod.restarts = all().fold(0, |sum, container| sum.saturating_add(container.restart_count));
+    pod.most_container_restarts = status.container_statuses.iter().map(|it| it.restart_count).max().unwrap_or(0);
+    pod.most_sidecar_restarts = sidecars().map(|sidecar| sidecar.restart_count).max().unwrap_or(0);
 
-        let troubled = |it: &ContainerStatus| {
-            it.state.waiting.is_some() || it.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0)
-        };
-        let marked = pod.deletion.is_some() || Entry::find(&pod.annotations, names::STOPPED_POD).is_some();
-        let has_news = match pod.phase {
-            Phase::Succeeded => false,
-            Phase::Pending => !status.conditions.is_empty() || all().next().is_some(),
-            Phase::Running => pod.restarts > 0 || marked || all().any(troubled),
-            Phase::Failed | Phase::Unknown => true,
-        };
-        if has_news {
-            pod.detail = Some(self.detail(&spec)?);
-        }
-        Ok(())
+    let troubled = |it: &ContainerStatus| {
+        it.state.waiting.is_some() || it.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0)
+    };
+    let marked = pod.deletion.is_some() || Entry::find(&pod.annotations, names::STOPPED_POD).is_some();
+    let has_news = match pod.phase {
+        Phase::Succeeded => false,
+        Phase::Pending => !status.conditions.is_empty() || all().next().is_some(),
+        Phase::Running => pod.restarts > 0 || marked || all().any(troubled),
+        Phase::Failed | Phase::Unknown => true,
+    };
+    if has_news {
+        pod.detail = Some(detail_of(json)?);
     }
+    Ok(())
+}
 
-    fn detail(&self, spec: &Spec) -> serde_json::Result<String> {
-        let mut status: serde_json::Map<String, Value> = part(self.status)?;
-        status.retain(|key, _| {
-            ["reason", "message", "conditions"].contains(&key.as_str()) || key.ends_with("ontainerStatuses")
-        });
-        for container in status.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut)
-        {
-            let bulk = ["containerID", "imageID", "volumeMounts", "resources", "allocatedResources", "user"];
-            container.retain(|key, _| !bulk.contains(&key.as_str()));
-        }
-        let (sidecars, grace) = (Vec::from_iter(spec.sidecars()), spec.termination_grace_period_seconds);
-        Ok(json!({"status": status, "sidecars": sidecars, "terminationGracePeriodSeconds": grace}).to_string())
+/// The contract's `detail` of a whole pod, even if all is well with it.
+pub fn detail_of(json: &str) -> serde_json::Result<String> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Whole {
+        spec: Option<Spec>,
+        status: Json,
     }
+    let Whole { spec, mut status } = serde_json::from_str(json)?;
+    let spec = spec.unwrap_or_default();
+    if status.is_null() {
+        status = object! {};
+    }
+    status.retain(|key, _| ["reason", "message", "conditions"].contains(&key) || CONTAINER_LISTS.contains(&key));
+    for list in CONTAINER_LISTS {
+        let bulk = ["containerID", "imageID", "volumeMounts", "resources", "allocatedResources", "user"];
+        let containers = status.get_mut(list).and_then(Json::as_array_mut).into_iter().flatten();
+        containers.for_each(|container| container.retain(|key, _| !bulk.contains(&key)));
+    }
+    let (sidecars, grace) = (Json::from_iter(spec.sidecars().map(Json::from)), spec.termination_grace_period_seconds);
+    Ok(object! { "sidecars": sidecars, "status": status, "terminationGracePeriodSeconds": grace }.to_string())
 }
 
 impl Spec {
     fn sidecars(&self) -> impl Iterator<Item = &str> {
         self.init_containers.iter().filter(|init| init.restart_policy == "Always").map(|init| init.name.as_str())
     }
-}
-
-fn part<T: Default + serde::de::DeserializeOwned>(json: Option<&RawValue>) -> serde_json::Result<T> {
-    json.map_or(Ok(T::default()), |json| serde_json::from_str(json.get()))
-}
-
-/// The contract's `detail` of a whole pod, even if all is well with it.
-pub fn detail_of(json: &str) -> serde_json::Result<String> {
-    let parts: Parts = serde_json::from_str(json)?;
-    parts.detail(&part(parts.spec)?)
 }

@@ -4,13 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-/// A pod's labels in one allocation, as `key=value,` for each. Labels cannot hold either sign.
+/// An object's labels in one allocation, as `key=value,` for each. Labels cannot hold either sign.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Labels(Box<str>);
 
+impl<'a> FromIterator<(&'a str, &'a str)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(labels: I) -> Self {
+        Self(labels.into_iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<Vec<_>>().concat().into())
+    }
+}
+
 impl Labels {
-    pub fn new(labels: &BTreeMap<String, String>) -> Self {
-        Self(labels.iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<String>().into())
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.split(',').filter_map(|label| label.split_once('='))
     }
 
     fn get(&self, key: &str) -> Option<&str> {
@@ -58,7 +64,7 @@ mod tests {
 
     #[test]
     fn every_operator_means_what_it_does_in_kubernetes() {
-        let labels = Labels::new(&from_value(json!({"app": "a", "apple": ""})).unwrap());
+        let labels = Labels::from_iter([("app", "a"), ("apple", "")]);
         let matches = |key, operator, values: &[&str]| {
             let selector = json!({"matchExpressions": [{"key": key, "operator": operator, "values": values}]});
             from_value::<Selector>(selector).unwrap().matches(&labels)

@@ -14,46 +14,55 @@ pub type Uid = Rc<str>;
 
 pub trait Member: Sized {
     /// Nothing if the object is of no concern to us.
-    fn read(head: &Head, json: &str) -> Option<Self>;
+    fn read(json: &str) -> Option<(Head, Self)>;
 
     /// What it is looked up by: its controller's UID, as a rule.
     fn group(&self) -> Option<&str>;
 }
 
-/// What every object has. It is read first, so that the rest can be passed over when it is old news.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// What every object has.
 pub struct Head {
-    pub name: String,
-    pub namespace: String,
-    pub uid: String,
-    resource_version: String,
-    deletion_grace_period_seconds: Option<i64>,
-    finalizers: Vec<serde::de::IgnoredAny>,
+    pub uid: Uid,
+    pub version: u64,
+    /// A reply can show an object that the request has just removed.
+    is_gone: bool,
 }
 
 impl Head {
-    pub fn of(json: &str) -> Result<Self, String> {
+    pub fn new(uid: &str, resource_version: &str) -> Result<Self, String> {
+        match resource_version.parse() {
+            Ok(version @ 1..) if !uid.is_empty() => Ok(Self { uid: uid.into(), version, is_gone: false }),
+            _ => Err("it has no uid or no numeric resourceVersion".into()),
+        }
+    }
+
+    /// With its `deletionGracePeriodSeconds`, and the number of its finalizers.
+    pub fn held_by(self, grace_seconds: Option<i64>, finalizers: usize) -> Self {
+        Self { is_gone: grace_seconds == Some(0) && finalizers == 0, ..self }
+    }
+
+    /// Of an object that is read no further.
+    fn of(json: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Object {
-            metadata: Head,
+            metadata: Metadata,
         }
-        let head = serde_json::from_str::<Object>(json).map_err(|error| error.to_string())?.metadata;
-        if head.uid.is_empty() || head.version() == 0 {
-            Err("it has no uid or no numeric resourceVersion".into())
-        } else {
-            Ok(head)
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct Metadata {
+            uid: String,
+            resource_version: String,
+            deletion_grace_period_seconds: Option<i64>,
+            finalizers: Vec<serde::de::IgnoredAny>,
         }
+        let Object { metadata } = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let head = Self::new(&metadata.uid, &metadata.resource_version)?;
+        Ok(head.held_by(metadata.deletion_grace_period_seconds, metadata.finalizers.len()))
     }
+}
 
-    pub fn version(&self) -> u64 {
-        self.resource_version.parse().unwrap_or(0)
-    }
-
-    /// A reply can show an object that the request has just removed.
-    fn is_gone(&self) -> bool {
-        self.deletion_grace_period_seconds == Some(0) && self.finalizers.is_empty()
-    }
+fn read<T: Member>(json: &str) -> Result<(Head, Option<T>), String> {
+    T::read(json).map_or_else(|| Ok((Head::of(json)?, None)), |(head, object)| Ok((head, Some(object))))
 }
 
 pub struct Change<T> {
@@ -110,40 +119,41 @@ impl<T: Member> Store<T> {
         match event {
             WatchEvent::ListBegan => self.listing.clear(),
             WatchEvent::Listed(json) => {
-                let head = Head::of(json)?;
-                if let Some(object) = T::read(&head, json) {
-                    self.listing.insert(head.uid.as_str().into(), (head.version(), Some(object)));
+                if let (head, object @ Some(_)) = read(json)? {
+                    self.listing.insert(head.uid, (head.version, object));
                 }
             }
             WatchEvent::ListEnded { resource_version } => {
                 changes = self.end_list(resource_version.parse().unwrap_or(0))
             }
-            WatchEvent::Applied(json) | WatchEvent::Deleted(json) => {
-                let head = Head::of(json)?;
-                self.watermark = self.watermark.max(head.version());
-                let known = self.entries.get(head.uid.as_str());
-                let is_news = known.is_none_or(|entry| !entry.buried && entry.version < head.version());
-                let is_gone = matches!(event, WatchEvent::Deleted(_));
+            WatchEvent::Applied(revision, json) | WatchEvent::Deleted(revision, json) => {
+                let Head { uid, version, .. } = Head::new(revision.uid, revision.resource_version)?;
+                self.watermark = self.watermark.max(version);
+                let known = self.entries.get(&uid);
+                let is_news = known.is_none_or(|entry| !entry.buried && entry.version < version);
+                let is_gone = matches!(event, WatchEvent::Deleted(..));
                 if is_news && (known.is_some() || !is_gone) {
-                    changes.extend(self.put(&head.uid, head.version(), T::read(&head, json)));
+                    changes.extend(self.put(&uid, version, T::read(json).map(|(_, object)| object)));
                 }
-                if is_gone || (is_news && self.get(&head.uid).is_none()) {
-                    changes.extend(self.remove(&head.uid));
+                if is_gone || (is_news && self.get(&uid).is_none()) {
+                    changes.extend(self.remove(&uid));
                 }
             }
         }
         Ok(changes)
     }
 
-    /// Takes in an object that one of our requests returned.
-    pub fn handle_reply(&mut self, head: &Head, json: &str) -> Vec<Change<T>> {
+    /// Takes in what one of our requests returned. Nothing if that is no object.
+    pub fn handle_reply(&mut self, json: &str) -> Option<(Head, Vec<Change<T>>)> {
+        let (head, object) = read(json).ok()?;
         // The write that removes the last finalizer gets no version of its own, so an equal one counts.
-        let is_news = match self.entries.get(head.uid.as_str()) {
-            Some(entry) => !entry.buried && entry.version <= head.version(),
-            None => self.watermark < head.version(),
+        let is_news = match self.entries.get(&head.uid) {
+            Some(entry) => !entry.buried && entry.version <= head.version,
+            None => self.watermark < head.version,
         };
-        let applied = is_news.then(|| self.put(&head.uid, head.version(), T::read(head, json))).flatten();
-        applied.into_iter().chain(head.is_gone().then(|| self.bury(&head.uid)).flatten()).collect()
+        let applied = is_news.then(|| self.put(&head.uid, head.version, object)).flatten();
+        let changes = applied.into_iter().chain(head.is_gone.then(|| self.bury(&head.uid)).flatten()).collect();
+        Some((head, changes))
     }
 
     /// The server says that the object is no more.
@@ -204,8 +214,9 @@ mod tests {
     use super::*;
 
     impl Member for u64 {
-        fn read(head: &Head, _: &str) -> Option<Self> {
-            Some(head.version())
+        fn read(json: &str) -> Option<(Head, Self)> {
+            let version = Head::of(json).ok()?.version;
+            Some((Head::of(json).ok()?, version))
         }
 
         fn group(&self) -> Option<&str> {
@@ -218,7 +229,11 @@ mod tests {
     }
 
     fn reply(store: &mut Store<u64>, version: u64) {
-        store.handle_reply(&Head::of(&object(version)).unwrap(), &object(version));
+        store.handle_reply(&object(version)).unwrap();
+    }
+
+    fn revision(resource_version: &str) -> crate::Revision<'_> {
+        crate::Revision { uid: "u", resource_version }
     }
 
     fn list(store: &mut Store<u64>, item: Option<u64>, resource_version: &str) {
@@ -235,7 +250,7 @@ mod tests {
     fn neither_a_late_watch_nor_an_older_list_undoes_our_write() {
         let mut store = Store::default();
         reply(&mut store, 9);
-        store.handle_watch(WatchEvent::Applied(&object(5))).unwrap();
+        store.handle_watch(WatchEvent::Applied(revision("5"), &object(5))).unwrap();
         list(&mut store, Some(6), "7");
         list(&mut store, None, "8");
         assert_eq!(seen(&store), Some(9));
@@ -248,9 +263,9 @@ mod tests {
         let mut store = Store::default();
         reply(&mut store, 2);
         store.bury("u");
-        store.handle_watch(WatchEvent::Applied(&object(3))).unwrap();
+        store.handle_watch(WatchEvent::Applied(revision("3"), &object(3))).unwrap();
         assert_eq!(seen(&store), None);
-        store.handle_watch(WatchEvent::Deleted(&object(4))).unwrap();
+        store.handle_watch(WatchEvent::Deleted(revision("4"), &object(4))).unwrap();
         reply(&mut store, 3);
         assert!(store.entries.is_empty());
     }
@@ -258,7 +273,7 @@ mod tests {
     #[test]
     fn a_restored_cluster_replaces_the_cache() {
         let mut store = Store::default();
-        store.handle_watch(WatchEvent::Applied(&object(90))).unwrap();
+        store.handle_watch(WatchEvent::Applied(revision("90"), &object(90))).unwrap();
         list(&mut store, Some(4), "5");
         assert_eq!(seen(&store), Some(4));
     }

@@ -2,18 +2,16 @@
 //!
 //! Specs and statuses are read leniently, field by field. Whether one makes sense is for the core to say.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
+use jobwright_json::Json;
 use jobwright_wit::{Child, Condition, Entry, Instant, names};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::metadata::{Metadata, Owner};
-use super::selector::Selector;
+use super::selector::{Labels, Selector};
 use super::store::{Head, Member};
-use super::trim::trimmed;
+use super::trim::{Bulk, LAST_APPLIED, trimmed};
 use crate::{Kind, ObjectRef};
 
 /// The server's limit on all the annotations of one object.
@@ -24,11 +22,13 @@ pub struct Workload {
     pub version: u64,
     pub generation: i64,
     pub deleting: bool,
-    pub labels: BTreeMap<String, String>,
+    pub labels: Labels,
     /// Its annotations under `jobwright.dev/`.
     pub annotations: Vec<Entry>,
     /// The object as the core is given it.
     pub view: Box<str>,
+    /// Its `status`, as JSON.
+    pub status: Box<str>,
     pub record_room: u32,
     /// The pod template of a Job or the Job template of a CronJob, whole.
     pub template: Box<str>,
@@ -47,10 +47,11 @@ pub struct Workload {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Parts<'a> {
-    metadata: Metadata,
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
     #[serde(borrow)]
     spec: Spec<'a>,
-    status: Status,
+    status: Option<&'a RawValue>,
 }
 
 /// Of a Job or a CronJob.
@@ -61,10 +62,10 @@ struct Spec<'a> {
     template: Option<&'a RawValue>,
     #[serde(borrow)]
     job_template: Option<&'a RawValue>,
-    managed_by: Value,
-    selector: Value,
-    suspend: Value,
-    ttl_seconds_after_finished: Value,
+    managed_by: Json,
+    selector: Option<&'a RawValue>,
+    suspend: Json,
+    ttl_seconds_after_finished: Json,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,58 +78,66 @@ struct JobTemplate<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
-    active: Value,
-    terminating: Value,
-    start_time: Value,
-    completion_time: Value,
-    last_schedule_time: Value,
+    active: Json,
+    terminating: Json,
+    start_time: Json,
+    completion_time: Json,
+    last_schedule_time: Json,
     conditions: Option<Vec<HeldCondition>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct HeldCondition {
-    r#type: Value,
-    status: Value,
-    reason: Value,
-    message: Value,
-    last_transition_time: Value,
+    r#type: Json,
+    status: Json,
+    reason: Json,
+    message: Json,
+    last_transition_time: Json,
 }
 
 impl Member for Workload {
-    fn read(head: &Head, json: &str) -> Option<Self> {
-        let parts: Parts = serde_json::from_str(json).ok()?;
-        let Parts { metadata, spec, status } = &parts;
+    fn read(json: &str) -> Option<(Head, Self)> {
+        let Parts { metadata, spec, status } = &serde_json::from_str(json).ok()?;
+        let (head, status_text) = (metadata.head()?, status.map_or("{}", RawValue::get));
+        let status: Status = serde_json::from_str(status_text).ok()?;
+        let Spec { template, job_template, .. } = *spec;
+        let view = match metadata.annotation(LAST_APPLIED) {
+            Some(_) => trimmed(json),
+            None => Bulk { managed_fields: metadata.managed_fields, template, job_template }.cut_from(json),
+        };
         // The items of a list do not say what kind they are.
-        let kind = if spec.job_template.is_some() { Kind::CronJob } else { Kind::Job };
-        let inner = spec.job_template.and_then(|template| serde_json::from_str::<JobTemplate>(template.get()).ok());
+        let kind = if job_template.is_some() { Kind::CronJob } else { Kind::Job };
+        let inner = job_template.and_then(|template| serde_json::from_str::<JobTemplate>(template.get()).ok());
         let job_spec = inner.as_ref().map_or(spec, |template| &template.spec);
-        let declared = metadata.annotations.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
+        let declared = metadata.annotations.iter().filter(|(key, _)| !names::RECORDS.contains(&&***key));
         let owner = metadata.controller("CronJob");
-        Some(Self {
+        let workload = Self {
             object: ObjectRef {
                 kind,
-                namespace: head.namespace.clone(),
-                name: head.name.clone(),
-                uid: head.uid.clone(),
+                namespace: metadata.namespace.clone(),
+                name: metadata.name.clone(),
+                uid: head.uid.to_string(),
             },
-            version: head.version(),
+            version: head.version,
             generation: metadata.generation,
             deleting: metadata.deletion_timestamp.is_some(),
             annotations: metadata.ours(),
-            view: trimmed(json).ok()?.as_str().into(),
+            view: view.ok()?.as_str().into(),
+            status: status_text.into(),
             record_room: ANNOTATION_LIMIT.saturating_sub(declared.map(|(key, value)| key.len() + value.len()).sum())
                 as u32,
-            template: spec.job_template.or(spec.template).map_or("null", RawValue::get).into(),
+            template: job_template.or(template).map_or("null", RawValue::get).into(),
             managed_by: job_spec.managed_by.as_str().map(Into::into),
             made_by_stock: metadata.is_made_by_stock(),
-            child: owner.as_ref().map(|_| child(head, &parts)),
+            child: owner.as_ref().map(|_| child(&head, metadata, spec, &status)),
             owner,
-            selector: Option::deserialize(&spec.selector).unwrap_or_default(),
-            has_ttl: spec.ttl_seconds_after_finished.is_number(),
+            selector: spec.selector.and_then(|selector| serde_json::from_str(selector.get()).ok()),
+            has_ttl: spec.ttl_seconds_after_finished.as_i64().is_some(),
             last_scheduled: status.last_schedule_time.as_str().and_then(time),
-            labels: parts.metadata.labels,
-        })
+            labels: metadata.labels(),
+        };
+        Some((head, workload))
     }
 
     fn group(&self) -> Option<&str> {
@@ -150,10 +159,10 @@ impl Workload {
     }
 }
 
-fn child(head: &Head, Parts { metadata, spec, status }: &Parts) -> Child {
-    let annotation = |key| metadata.annotations.get(key);
-    let text = |field: &Value| field.as_str().unwrap_or_default().to_owned();
-    let number = |field: &Value| field.as_u64().unwrap_or(0) as u32;
+fn child(head: &Head, metadata: &Metadata, spec: &Spec, status: &Status) -> Child {
+    let annotation = |key| metadata.annotation(key);
+    let text = |field: &Json| field.as_str().unwrap_or_default().to_owned();
+    let number = |field: &Json| field.as_u64().unwrap_or(0) as u32;
     let holding = status.conditions.iter().flatten().filter(|held| held.status == "True");
     let condition = |held: &HeldCondition| Condition {
         kind: text(&held.r#type),
@@ -162,12 +171,12 @@ fn child(head: &Head, Parts { metadata, spec, status }: &Parts) -> Child {
         since: held.last_transition_time.as_str().and_then(time),
     };
     Child {
-        name: head.name.clone(),
-        uid: head.uid.clone(),
-        resource_version: head.version().to_string(),
+        name: metadata.name.clone(),
+        uid: head.uid.to_string(),
+        resource_version: head.version.to_string(),
         created: metadata.created(),
         deleting: metadata.deletion_timestamp.is_some(),
-        scheduled_for: annotation(names::SCHEDULED_TIMESTAMP).and_then(|slot| time(slot)),
+        scheduled_for: annotation(names::SCHEDULED_TIMESTAMP).and_then(time),
         manual: annotation(names::INSTANTIATE).is_some_and(|how| how == "manual"),
         managed_by: spec.managed_by.as_str().map(Into::into),
         suspended: spec.suspend == true,
@@ -176,7 +185,7 @@ fn child(head: &Head, Parts { metadata, spec, status }: &Parts) -> Child {
         active: number(&status.active),
         terminating: number(&status.terminating),
         conditions: holding.map(condition).collect(),
-        failures: annotation(names::FAILURES).cloned(),
+        failures: annotation(names::FAILURES).map(Into::into),
         extensions: Vec::new(),
     }
 }

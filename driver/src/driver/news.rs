@@ -14,7 +14,7 @@ const STRIDE: usize = 64;
 impl Driver {
     pub fn handle_watch(&mut self, now: Instant, resource: Resource, event: WatchEvent<'_>) {
         let was_filled = self.cache.is_filled();
-        let is_live = matches!(event, WatchEvent::Applied(_));
+        let is_live = matches!(event, WatchEvent::Applied(..));
         let handled = match resource {
             Resource::Pods => self.cache.pods.handle_watch(event).map(|it| self.pods_changed(now, it, is_live)),
             Resource::Jobs => self.cache.jobs.handle_watch(event).map(|it| self.jobs_changed(now, it, is_live)),
@@ -51,22 +51,22 @@ impl Driver {
         true
     }
 
-    /// Takes in the object that a request returned.
-    pub(super) fn learn(&mut self, now: Instant, resource: Resource, head: &Head, json: &str) {
+    /// Takes in the object that a request returned, if it returned one.
+    pub(super) fn learn(&mut self, now: Instant, resource: Resource, json: &str) -> Option<Head> {
         match resource {
-            Resource::Pods => {
-                let changes = self.cache.pods.handle_reply(head, json);
+            Resource::Pods => self.cache.pods.handle_reply(json).map(|(head, changes)| {
                 self.pods_changed(now, changes, false);
-            }
-            Resource::Jobs => {
-                let changes = self.cache.jobs.handle_reply(head, json);
+                head
+            }),
+            Resource::Jobs => self.cache.jobs.handle_reply(json).map(|(head, changes)| {
                 self.jobs_changed(now, changes, false);
-            }
-            Resource::CronJobs => {
-                let changes = self.cache.cronjobs.handle_reply(head, json);
+                head
+            }),
+            Resource::CronJobs => self.cache.cronjobs.handle_reply(json).map(|(head, changes)| {
                 self.cronjobs_changed(now, changes);
-            }
-            _ => {}
+                head
+            }),
+            _ => None,
         }
     }
 

@@ -3,7 +3,6 @@
 use jobwright_wit::{Action, Answer, Failure, Finding, Instant};
 
 use super::{Driver, Flight};
-use crate::cache::Head;
 use crate::pass::{Course, Doubt, Op};
 use crate::requests;
 use crate::{Notice, ObjectRef, Refusal, Reply, RequestId};
@@ -52,17 +51,18 @@ impl Driver {
     /// Brings the cache up to date with a reply. Gives the version of the object in it.
     fn absorb(&mut self, now: Instant, target: &Doubt, op: &Op, reply: &Reply) -> Option<u64> {
         let head = match reply {
-            Reply::Done(body) => Head::of(body).ok().inspect(|head| self.learn(now, target.resource, head, body)),
+            Reply::Done(body) => self.learn(now, target.resource, body),
             Reply::Refused(refusal) if is_not_found(refusal) => None,
             _ => return None,
         };
         // Deleting a Job returns no object, unless a finalizer keeps it.
         let was_deleted = matches!(op, Op::Act(Action::DeleteJob(_))) || !matches!(reply, Reply::Done(_));
-        if let Some(uid) = target.uid.as_ref().filter(|uid| head.as_ref().map_or(was_deleted, |head| head.uid != **uid))
+        if let Some(uid) =
+            target.uid.as_ref().filter(|uid| head.as_ref().map_or(was_deleted, |head| *head.uid != **uid))
         {
             self.bury(now, target.resource, uid);
         }
-        head.map(|head| head.version())
+        head.map(|head| head.version)
     }
 
     fn follow_up(&mut self, now: Instant, uid: &str, op: Op, exchange: Exchange) {

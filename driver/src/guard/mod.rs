@@ -2,11 +2,12 @@
 //!
 //! The core is not trusted. A decision that oversteps any bound is refused whole, before any part of it is carried out.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use jobwright_json::Json;
 use jobwright_wit::{Action, Claim, Decision, Duty, Entry, Mode, Plan, Pod, Question, StatusWrite, Subject, names};
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::Call;
 
@@ -49,7 +50,8 @@ pub fn check(call: &Call, decision: &Decision) -> Verdict {
     }
     let guard = Guard {
         call,
-        object: subject.and_then(|subject| serde_json::from_str(&subject.object).ok()).unwrap_or_default(),
+        text: subject.map_or("", |subject| &subject.object),
+        object: OnceCell::new(),
         record_room: subject.map_or(0, |subject| subject.record_room as usize),
         pods: pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect(),
     };
@@ -61,7 +63,9 @@ pub fn check(call: &Call, decision: &Decision) -> Verdict {
 
 struct Guard<'a> {
     call: &'a Call,
-    object: Object,
+    /// That of the Job or CronJob, which most plans can be judged without reading.
+    text: &'a str,
+    object: OnceCell<Object>,
     record_room: usize,
     pods: HashMap<&'a str, &'a Pod>,
 }
@@ -72,7 +76,7 @@ struct Guard<'a> {
 struct Object {
     metadata: Identity,
     spec: Spec,
-    status: Value,
+    status: Json,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,14 +89,18 @@ struct Identity {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
-    parallelism: Value,
-    completions: Value,
-    completion_mode: Value,
-    suspend: Value,
-    ttl_seconds_after_finished: Value,
+    parallelism: Json,
+    completions: Json,
+    completion_mode: Json,
+    suspend: Json,
+    ttl_seconds_after_finished: Json,
 }
 
 impl Guard<'_> {
+    fn object(&self) -> &Object {
+        self.object.get_or_init(|| serde_json::from_str(self.text).unwrap_or_default())
+    }
+
     fn questions(&self, questions: &[Question]) -> Verdict {
         require(!questions.is_empty(), Violation::Malformed("it asks nothing"))?;
         at_most(questions.len(), MOST_QUESTIONS, "questions")?;
@@ -113,9 +121,11 @@ impl Guard<'_> {
         let actions = || plan.stages.iter().flat_map(|stage| &stage.actions);
         let count = |names: &[&str]| actions().filter(|action| names.contains(&action.name())).count();
         let children = if let Call::CronJob(input) = self.call { input.children.len() } else { 1 };
-        let active = self.pods.values().filter(|pod| pod.claim == Claim::Owned && pod.is_active()).count();
-        let parallelism = self.object.spec.parallelism.as_u64().unwrap_or(1) as usize;
-        at_most(count(&["create-pod"]), parallelism.saturating_sub(active), "new pods")?;
+        if let new @ 1.. = count(&["create-pod"]) {
+            let active = self.pods.values().filter(|pod| pod.claim == Claim::Owned && pod.is_active()).count();
+            let parallelism = self.object().spec.parallelism.as_u64().unwrap_or(1) as usize;
+            at_most(new, parallelism.saturating_sub(active), "new pods")?;
+        }
         at_most(count(&["create-job"]), 1, "new Job")?;
         at_most(count(&["delete-job"]), children, "Job deletions")?;
         at_most(count(&["write-status"]), 1, "status write")?;
@@ -150,7 +160,6 @@ impl Guard<'_> {
         let pod = |uid: &str, claims: &[Claim]| {
             require(self.pods.get(uid).is_some_and(|pod| claims.contains(&pod.claim)), foreign(action.name(), uid))
         };
-        let spec = &self.object.spec;
         match (action, self.call) {
             (Action::WriteStatus(write), _) => self.status(write),
             (Action::Emit(event), _) => {
@@ -174,6 +183,7 @@ impl Guard<'_> {
             }
             (Action::CreatePod(new), Call::Job(_)) => {
                 forbid_unless(!self.is_finished(), "the Job has finished")?;
+                let spec = &self.object().spec;
                 let fits = match new.index {
                     Some(index) => spec.completion_mode == "Indexed" && Some(index.into()) < spec.completions.as_u64(),
                     None => spec.completion_mode != "Indexed",
@@ -182,10 +192,10 @@ impl Guard<'_> {
                 annotations(&new.annotations, &[names::INDEX_FAILURE_COUNT, names::INDEX_IGNORED_FAILURE_COUNT])
             }
             (Action::DeleteJob(uid), Call::Job(input)) => {
-                require(self.object.metadata.uid == *uid, foreign(action.name(), uid))?;
+                require(self.object().metadata.uid == *uid, foreign(action.name(), uid))?;
                 forbid_unless(input.context.mode == Mode::Replace, "TTLs are the stock controller's")?;
                 forbid_unless(
-                    spec.ttl_seconds_after_finished.is_number() && self.is_finished(),
+                    self.object().spec.ttl_seconds_after_finished.as_i64().is_some() && self.is_finished(),
                     "the Job has no TTL running",
                 )
             }
@@ -193,7 +203,7 @@ impl Guard<'_> {
                 require(input.children.iter().any(|child| child.uid == *uid), foreign(action.name(), uid))
             }
             (Action::CreateJob(new), Call::CronJob(_)) => {
-                let cronjob = self.object.metadata.name.as_str();
+                let cronjob = self.object().metadata.name.as_str();
                 let suffix = new.name.strip_prefix(cronjob).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
                 let is_ours = (1..=12).contains(&suffix.len()) && suffix.bytes().all(|c| c.is_ascii_digit());
                 require(is_ours, foreign(action.name(), &new.name))?;
@@ -205,7 +215,7 @@ impl Guard<'_> {
 
     fn status(&self, write: &StatusWrite) -> Verdict {
         at_most(write.status.len(), MOST_STATUS_BYTES, "bytes of status")?;
-        let status = serde_json::from_str(&write.status).ok().filter(Value::is_object);
+        let status = serde_json::from_str(&write.status).ok().filter(Json::is_object);
         let status = status.ok_or(Violation::Malformed("the status is not a JSON object"))?;
         if let Some(stray) = write.annotations.iter().find(|change| !names::RECORDS.contains(&change.key.as_str())) {
             return Err(Violation::Annotation(excerpt(&stray.key)));
@@ -216,17 +226,17 @@ impl Guard<'_> {
             || (matches!(self.call, Call::CronJob(_)) && self.stock_schedules());
         let why = "the status of an observed object is not ours";
         require(
-            !observes || is_same(&status, &self.object.status),
+            !observes || is_same(&status, &self.object().status),
             Violation::Forbidden { action: "write-status", why },
         )
     }
 
     fn stock_schedules(&self) -> bool {
-        self.call.context().mode != Mode::Replace && self.object.spec.suspend != true
+        self.call.context().mode != Mode::Replace && self.object().spec.suspend != true
     }
 
     fn is_finished(&self) -> bool {
-        let mut conditions = self.object.status["conditions"].as_array().into_iter().flatten();
+        let mut conditions = self.object().status["conditions"].as_array().into_iter().flatten();
         conditions.any(|held| held["status"] == "True" && (held["type"] == "Complete" || held["type"] == "Failed"))
     }
 }
@@ -241,14 +251,14 @@ fn annotations(entries: &[Entry], others: &[&str]) -> Verdict {
 }
 
 /// Whether the server would store the same for both: to it, absent and empty are one.
-fn is_same(a: &Value, b: &Value) -> bool {
+fn is_same(a: &Json, b: &Json) -> bool {
     match (a, b) {
-        (Value::Object(x), Value::Object(y)) => x.keys().chain(y.keys()).all(|key| is_same(&a[key], &b[key])),
-        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(a, b)| is_same(a, b)),
-        (Value::Null, other) | (other, Value::Null) => {
+        (Json::Object(_), Json::Object(_)) => a.fields().chain(b.fields()).all(|(key, _)| is_same(&a[key], &b[key])),
+        (Json::Array(x), Json::Array(y)) => x.len() == y.len() && x.iter().zip(y.iter()).all(|(a, b)| is_same(a, b)),
+        (Json::Null, other) | (other, Json::Null) => {
             let is_empty =
-                other.as_object().is_some_and(|it| it.is_empty()) || other.as_array().is_some_and(Vec::is_empty);
-            is_empty || other.is_null() || other == "" || other == 0
+                (other.is_object() && other.fields().len() == 0) || other.as_array().is_some_and(Vec::is_empty);
+            is_empty || other.is_null() || other == "" || *other == 0
         }
         _ => a == b,
     }

@@ -1,7 +1,7 @@
 use jobwright_wit::{
     AnnotationChange, Context, CronjobInput, JobInput, NewJob, NewPod, PodDeletion, Stage, Urgency, VerdictQuery,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 

@@ -3,8 +3,8 @@
 mod children;
 mod status;
 
+use jobwright_json::{Json, object};
 use jobwright_wit::{Action, Duty, Finding, Question, names};
-use serde_json::{Value, json};
 
 pub use self::children::{owner_reference, pod_name};
 use crate::cache::{Cache, Workload, detail_of, trimmed};
@@ -54,12 +54,13 @@ pub fn for_action(
 ) -> Option<Draft> {
     let pod = || cache.pods.get(target(action)?);
     // With the UID in it, a patch cannot land on a namesake.
-    let patch = |mut patch: Value| {
+    let patch = |mut patch: Json| {
         let pod = pod()?;
         patch["metadata"]["uid"] = pod.facts.uid.as_str().into();
         Some(Draft::new(Resource::Pods, &pod.facts.name, Verb::Patch(PatchKind::Strategic, patch)))
     };
-    let release = || json!({"metadata": {"$deleteFromPrimitiveList/finalizers": [names::TRACKING_FINALIZER]}});
+    let finalizer = || vec![Json::from(names::TRACKING_FINALIZER)];
+    let release = || object! { "metadata": object! { "$deleteFromPrimitiveList/finalizers": finalizer() } };
     let Some(subject) = subject else {
         // An orphan that has been adopted since the snapshot must keep the finalizer.
         let mut release = release();
@@ -72,22 +73,26 @@ pub fn for_action(
         Action::CreateJob(new) => Some(children::job(subject, new)),
         Action::RemoveFinalizer(_) => patch(release()),
         Action::AdoptPod(_) => {
-            let mut metadata = json!({"ownerReferences": [owner_reference(&subject.object)], "finalizers": [names::TRACKING_FINALIZER]});
+            let mut metadata =
+                object! { "ownerReferences": vec![owner_reference(&subject.object)], "finalizers": finalizer() };
             children::mark_managed(&mut metadata, subject);
-            patch(json!({"metadata": metadata}))
+            patch(object! { "metadata": metadata })
         }
         Action::DisownPod(_) => {
             let mut release = release();
-            release["metadata"]["ownerReferences"] = json!([{"$patch": "delete", "uid": subject.object.uid}]);
+            release["metadata"]["ownerReferences"] =
+                vec![object! { "$patch": "delete", "uid": &subject.object.uid }].into();
             patch(release)
         }
         Action::StopPod(stop) => {
-            let mut metadata = json!({});
+            let mut metadata = object! {};
             children::annotate(&mut metadata, &stop.annotations);
-            patch(json!({"metadata": metadata, "spec": {"activeDeadlineSeconds": stop.active_deadline_seconds}}))
+            patch(
+                object! { "metadata": metadata, "spec": object! { "activeDeadlineSeconds": stop.active_deadline_seconds } },
+            )
         }
         Action::DeletePod(deletion) => {
-            let mut options = json!({"preconditions": {"uid": deletion.uid}});
+            let mut options = object! { "preconditions": object! { "uid": &deletion.uid } };
             if deletion.force {
                 options["gracePeriodSeconds"] = 0.into();
             }
@@ -95,9 +100,9 @@ pub fn for_action(
         }
         Action::DeleteJob(uid) => {
             let options = if *uid == subject.object.uid {
-                json!({"propagationPolicy": "Foreground", "preconditions": {"uid": uid, "resourceVersion": version.to_string()}})
+                object! { "propagationPolicy": "Foreground", "preconditions": object! { "uid": uid, "resourceVersion": version.to_string() } }
             } else {
-                json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}})
+                object! { "propagationPolicy": "Background", "preconditions": object! { "uid": uid } }
             };
             Some(Draft::new(Resource::Jobs, &cache.jobs.get(uid)?.object.name, Verb::Delete(options)))
         }
@@ -125,16 +130,16 @@ pub fn finding(question: &Question, body: &str) -> Finding {
     let answer = match question {
         Question::Job(_) | Question::Cronjob(_) => trimmed(body),
         Question::PodDetail(_) => detail_of(body),
-        Question::PodWarnings(_) => serde_json::from_str(body).map(|list: Value| warnings(&list)),
+        Question::PodWarnings(_) => serde_json::from_str(body).map(|list: Json| warnings(&list)),
         Question::Node(_) | Question::Verdict(_) => Ok("{}".into()),
     };
     answer.map_or_else(|error| Finding::Unavailable(error.to_string()), Finding::Found)
 }
 
-fn warnings(list: &Value) -> String {
+fn warnings(list: &Json) -> String {
     let mut events: Vec<_> = list["items"].as_array().into_iter().flatten().collect();
     events.sort_by_key(|event| event["lastTimestamp"].as_str().or(event["eventTime"].as_str()));
     let latest = events.iter().skip(events.len().saturating_sub(16));
-    let brief = |event: &&Value| json!({"reason": event["reason"], "message": event["message"].as_str().unwrap_or(""), "count": event["count"]});
-    Value::from_iter(latest.map(brief)).to_string()
+    let brief = |event: &&Json| object! { "reason": event["reason"].clone(), "message": event["message"].as_str().unwrap_or(""), "count": event["count"].clone() };
+    Json::from_iter(latest.map(brief)).to_string()
 }

@@ -1,46 +1,44 @@
 //! Writing a status together with our records.
 
+use jobwright_json::{Json, object};
 use jobwright_wit::{Duty, StatusWrite};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
 
 use super::{Draft, resource_of};
 use crate::Verb;
 use crate::cache::Workload;
 
-#[derive(Default, Deserialize)]
-struct Stored {
-    status: Value,
-}
-
 /// A merge patch of what differs. The version makes it as safe as an update, and it leaves the rest of the object,
 /// which the driver has trimmed, alone.
 pub fn write(subject: &Workload, version: u64, write: &StatusWrite, duty: Duty) -> Draft {
-    let mut patch = json!({"metadata": {"resourceVersion": version.to_string()}});
+    let mut patch = object! { "metadata": object! { "resourceVersion": version.to_string() } };
     for change in &write.annotations {
-        patch["metadata"]["annotations"][&change.key] = change.value.clone().into();
+        patch["metadata"]["annotations"][change.key.as_str()] = change.value.as_ref().into();
     }
     if duty != Duty::Observe {
-        let stored: Stored = serde_json::from_str(&subject.view).unwrap_or_default();
-        patch["status"] = difference(&stored.status, serde_json::from_str(&write.status).unwrap_or_default());
+        let stored = serde_json::from_str(&subject.status).unwrap_or_default();
+        patch["status"] = difference(&stored, &serde_json::from_str(&write.status).unwrap_or_default());
     }
     Draft::new(resource_of(subject.object.kind), &subject.object.name, Verb::PatchStatus(patch))
 }
 
-fn difference(stored: &Value, desired: Value) -> Value {
-    let (Value::Object(stored), Value::Object(_)) = (stored, &desired) else { return desired };
-    let mut patch: Map<_, _> =
-        stored.keys().filter(|key| desired.get(key).is_none()).map(|key| (key.clone(), Value::Null)).collect();
-    let Value::Object(desired) = desired else { return patch.into() };
-    for (key, value) in desired.into_iter().filter(|(key, value)| stored.get(key) != Some(value)) {
-        let change = difference(stored.get(&key).unwrap_or(&Value::Null), value);
-        patch.insert(key, change);
+fn difference(stored: &Json, desired: &Json) -> Json {
+    if !stored.is_object() || !desired.is_object() {
+        return desired.clone();
     }
-    patch.into()
+    let mut patch = object! {};
+    for (key, _) in stored.fields().filter(|(key, _)| desired.get(key).is_none()) {
+        patch[key] = Json::Null;
+    }
+    for (key, value) in desired.fields().filter(|(key, value)| stored.get(key) != Some(value)) {
+        patch[key] = difference(&stored[key], value);
+    }
+    patch
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -48,8 +46,8 @@ mod tests {
         let stored = json!({"active": 1, "ready": 0, "lists": {"failed": ["a"], "succeeded": ["b"]}});
         let desired = json!({"ready": 0, "failed": 1, "lists": {"succeeded": ["b"]}, "empty": {}});
         assert_eq!(
-            difference(&stored, desired),
-            json!({"active": null, "failed": 1, "lists": {"failed": null}, "empty": {}})
+            difference(&stored.into(), &desired.into()),
+            Json::from(json!({"active": null, "failed": 1, "lists": {"failed": null}, "empty": {}}))
         );
     }
 }

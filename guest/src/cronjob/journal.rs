@@ -124,12 +124,12 @@ pub fn with_children(view: &View, jitter: i64) -> Runs {
         view.all_children().filter_map(|child| Some((Time::of(view.slot_of(child)?), child))).collect();
     children.sort_by_key(|(slot, _)| *slot);
     for (slot, child) in children {
-        let known = runs.slots.iter().find(|run| run.at == slot).cloned();
-        let settled = known.as_ref().is_some_and(|run| matches!(run.outcome, Outcome::Succeeded | Outcome::Failed));
+        let known = runs.slots.iter().find(|run| run.at == slot);
+        let settled = known.is_some_and(|run| matches!(run.outcome, Outcome::Succeeded | Outcome::Failed));
         if settled || runs.forgotten >= Some(slot) {
             continue;
         }
-        let mut run = known.unwrap_or(Run { at: slot, ..Run::default() });
+        let mut run = known.cloned().unwrap_or(Run { at: slot, ..Run::default() });
         if run.job.is_none() {
             let late = child.created - slot.instant() - jitter;
             run.late_seconds = if late > PUNCTUAL { late / SECOND } else { 0 };

@@ -7,6 +7,8 @@ pub mod failures;
 pub mod runs;
 pub mod state;
 
+use std::borrow::Cow;
+
 use jobwright_wit::{AnnotationChange, names};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -88,21 +90,21 @@ impl<'a> Changes<'a> {
         let old = self.object.annotation(R::KEY);
         let size = |text: Option<&str>| text.map_or(0, |text| R::KEY.len() + text.len());
         let room = self.room + size(old);
-        let value = self.fitted(record.clone(), room.min(LIMIT));
+        let value = self.fitted(Cow::Borrowed(record), room.min(LIMIT));
         self.room = room - size(value.as_deref());
         if value.as_deref() != old {
             self.changes.push(AnnotationChange { key: R::KEY.into(), value });
         }
     }
 
-    fn fitted<R: Record>(&self, mut record: R, room: usize) -> Option<String> {
-        while record != R::default() {
-            let envelope = Envelope { version: VERSION, uid: self.object.uid.clone(), body: &record };
+    fn fitted<R: Record>(&self, mut record: Cow<'_, R>, room: usize) -> Option<String> {
+        while *record != R::default() {
+            let envelope = Envelope { version: VERSION, uid: self.object.uid.clone(), body: &*record };
             let text = serde_json::to_string(&envelope).ok()?;
             if R::KEY.len() + text.len() <= room {
                 return Some(text);
             }
-            if !record.shrink() {
+            if !record.to_mut().shrink() {
                 break;
             }
         }

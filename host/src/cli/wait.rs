@@ -115,14 +115,14 @@ async fn watch(
             Change::ListBegan => is_listed = false,
             Change::ListEnded { .. } if is_listed => {}
             Change::ListEnded { .. } => return Ok(true),
-            Change::Listed(json) | Change::Applied(json) | Change::Deleted(json) => {
+            Change::Listed(json) | Change::Applied(_, json) | Change::Deleted(_, json) => {
                 let mut latest: Value = cluster.decode(json)?;
                 if latest["metadata"]["uid"] != job["metadata"]["uid"] {
                     return Ok(true);
                 }
                 latest["kind"] = "Job".into();
                 (*job, is_listed) = (latest, true);
-                if matches!(change, Change::Deleted(_)) {
+                if matches!(change, Change::Deleted(..)) {
                     return Ok(true);
                 }
             }

@@ -1,6 +1,6 @@
 //! Single requests. Nothing here retries: whoever sends a write must know how often it went out.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -21,12 +21,12 @@ const USER_AGENT: &str = concat!("jobwright/", env!("CARGO_PKG_VERSION"));
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(5);
 
 /// A request's body.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub enum Payload<'a> {
     None,
-    Json(&'a Value),
-    MergePatch(&'a Value),
-    StrategicPatch(&'a Value),
+    Json(&'a (dyn Display + Sync)),
+    MergePatch(&'a (dyn Display + Sync)),
+    StrategicPatch(&'a (dyn Display + Sync)),
 }
 
 /// A handle on an API server. Clones share their connections.
@@ -123,7 +123,7 @@ impl Cluster {
     /// Returns the body of a 2xx response, still unread.
     pub(super) async fn open(&self, method: Method, path: &str, payload: Payload<'_>) -> Result<Body, ApiError> {
         let request = Request::builder().method(method).uri(path);
-        let with_body = |request: http::request::Builder, kind: &str, body: &Value| {
+        let with_body = |request: http::request::Builder, kind: &str, body: &(dyn Display + Sync)| {
             request.header(header::CONTENT_TYPE, kind).body(Body::from(body.to_string().into_bytes()))
         };
         let request = match payload {

@@ -27,8 +27,24 @@ pub enum Change {
     ListBegan,
     Listed(String),
     ListEnded { resource_version: String },
-    Applied(String),
-    Deleted(String),
+    Applied(Revision, String),
+    Deleted(Revision, String),
+}
+
+/// An owned [`jobwright_driver::Revision`].
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Revision {
+    /// A bookmark has none.
+    #[serde(default)]
+    uid: String,
+    resource_version: String,
+}
+
+impl Revision {
+    fn borrowed(&self) -> jobwright_driver::Revision<'_> {
+        jobwright_driver::Revision { uid: &self.uid, resource_version: &self.resource_version }
+    }
 }
 
 impl Change {
@@ -37,8 +53,8 @@ impl Change {
             Self::ListBegan => WatchEvent::ListBegan,
             Self::Listed(object) => WatchEvent::Listed(object),
             Self::ListEnded { resource_version } => WatchEvent::ListEnded { resource_version },
-            Self::Applied(object) => WatchEvent::Applied(object),
-            Self::Deleted(object) => WatchEvent::Deleted(object),
+            Self::Applied(revision, object) => WatchEvent::Applied(revision.borrowed(), object),
+            Self::Deleted(revision, object) => WatchEvent::Deleted(revision.borrowed(), object),
         }
     }
 }
@@ -147,12 +163,7 @@ impl<T: Copy> Follower<T> {
         }
         #[derive(Deserialize)]
         struct Object {
-            metadata: Metadata,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Metadata {
-            resource_version: String,
+            metadata: Revision,
         }
         #[derive(Deserialize)]
         struct Status {
@@ -167,8 +178,8 @@ impl<T: Copy> Follower<T> {
         }
         let Object { metadata } = self.cluster.decode(object)?;
         match event.r#type {
-            "ADDED" | "MODIFIED" => self.send(Change::Applied(object.into())).await,
-            "DELETED" => self.send(Change::Deleted(object.into())).await,
+            "ADDED" | "MODIFIED" => self.send(Change::Applied(metadata.clone(), object.into())).await,
+            "DELETED" => self.send(Change::Deleted(metadata.clone(), object.into())).await,
             _ => {}
         }
         self.version = Some(metadata.resource_version);

@@ -31,10 +31,11 @@ impl Plugins for Bindings {
     fn bound(
         &self,
         object: &ObjectRef,
-        labels: &BTreeMap<String, String>,
+        labels: &dyn Fn() -> BTreeMap<String, String>,
         annotations: &BTreeMap<String, String>,
     ) -> Vec<Plugin> {
-        let covering = self.0.iter().filter(|bound| bound.binding.covers(&object.namespace, labels));
+        let labels = std::cell::LazyCell::new(labels);
+        let covering = self.0.iter().filter(|bound| bound.binding.covers(&object.namespace, &labels));
         let named = annotations.get(names::PLUGINS).into_iter().flat_map(|names| names.split(',')).map(str::trim);
         let named = named.filter(|name| !name.is_empty()).take(MOST_NAMED);
         let mut plugins: Vec<Plugin> = Vec::new();
@@ -72,7 +73,7 @@ mod tests {
         let all = [binding("all", "*", ""), binding("both", "a,b", "tier=batch"), binding("spare", "", "")];
         let object = ObjectRef { kind: Kind::Job, namespace: namespace.into(), name: "j".into(), uid: "u".into() };
         let (labels, annotations) = ([("tier".into(), tier.into())], [(names::PLUGINS.into(), named.into())]);
-        let plugins = Bindings::from_iter(all).bound(&object, &labels.into(), &annotations.into());
+        let plugins = Bindings::from_iter(all).bound(&object, &|| labels.clone().into(), &annotations.into());
         plugins.into_iter().map(|plugin| plugin.name).collect()
     }
 

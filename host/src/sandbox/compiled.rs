@@ -3,7 +3,7 @@
 use wasmtime::Store;
 use wasmtime::component::{Component, InstancePre, Linker};
 
-use super::engine::{TICK, engine};
+use super::engine::{Fuel, TICK, engine};
 use super::slots::Slot;
 use super::{Artifact, Fault, Limits, Meter};
 use crate::Problem;
@@ -15,7 +15,11 @@ pub struct Compiled(InstancePre<Meter>);
 impl Compiled {
     /// Compiles, which takes long enough to keep off an async thread. Nothing is run.
     pub fn new(artifact: &Artifact) -> Result<Self, Problem> {
-        let engine = engine()?;
+        Self::with(artifact, Fuel::Counted)
+    }
+
+    pub(super) fn with(artifact: &Artifact, fuel: Fuel) -> Result<Self, Problem> {
+        let engine = engine(fuel)?;
         let invalid = |error: wasmtime::Error| Problem::new(format!("the component is not valid: {error:#}"));
         let component = Component::from_binary(engine, artifact.wasm()).map_err(invalid)?;
         let instance = Linker::new(engine).instantiate_pre(&component).map_err(|error| {
@@ -69,7 +73,9 @@ impl Room {
     ) -> Result<T, Fault> {
         let store = &mut self.store;
         store.data_mut().memory = limits.memory;
-        store.set_fuel(limits.fuel)?;
+        if store.engine().get_consume_fuel() {
+            store.set_fuel(limits.fuel)?;
+        }
         store.set_hostcall_fuel(limits.output);
         store.set_epoch_deadline(limits.time.as_secs() / TICK.as_secs() + 1);
         Ok(call(store)?)

@@ -8,6 +8,7 @@ use jobwright_driver::{Call, Core, CoreError, ObjectRef};
 use jobwright_wit::{Decision, ExplainInput};
 
 use super::compiled::Room;
+use super::engine::Fuel;
 use super::{Artifact, Compiled, Digest, Limits, Provenance, v0_1, weight};
 use crate::Problem;
 
@@ -110,8 +111,8 @@ impl Core for WasmCore {
     }
 }
 
-/// The embedded core, with one instance for all its decisions. It is known to keep nothing between calls, so this
-/// only saves time. A simulation makes tens of thousands of them.
+/// The embedded core, with one instance for all its decisions and no count of its fuel. It is known to keep nothing
+/// between calls, so this only saves time. A simulation makes tens of thousands of them.
 pub struct ReusedCore {
     core: WasmCore,
     instance: Option<(Room, v0_1::Instance)>,
@@ -119,7 +120,9 @@ pub struct ReusedCore {
 
 impl ReusedCore {
     pub fn embedded() -> anyhow::Result<Self> {
-        Ok(Self { core: WasmCore::embedded()?, instance: None })
+        let artifact = Artifact::embedded_core()?;
+        let core = Compiled::with(&artifact, Fuel::Uncounted).and_then(|compiled| WasmCore::bind(&artifact, compiled));
+        Ok(Self { core: core.context("the embedded core")?, instance: None })
     }
 }
 

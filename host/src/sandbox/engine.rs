@@ -1,6 +1,6 @@
-//! The one wasmtime engine of the process.
+//! The wasmtime engines of the process.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
@@ -14,23 +14,40 @@ pub(super) const TICK: Duration = Duration::from_secs(1);
 /// The most that one linear memory may ever be given.
 pub(super) const MAX_MEMORY: usize = 2 << 30;
 
-pub(super) fn engine() -> Result<&'static Engine, Problem> {
-    static ENGINE: LazyLock<Result<Engine, Problem>> = LazyLock::new(|| {
-        start().map_err(|error| Problem::new(format!("cannot start the WebAssembly runtime: {error:#}")))
-    });
-    ENGINE.as_ref().map_err(Clone::clone)
+/// Whether code counts the instructions that it runs. The limits on time and memory hold either way.
+#[derive(Clone, Copy)]
+pub(super) enum Fuel {
+    Counted,
+    /// For the embedded core in a simulation. Counting would take half of its time.
+    Uncounted,
 }
 
-fn start() -> anyhow::Result<Engine> {
-    let mut config = Config::new();
-    config.consume_fuel(true).epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
-    // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
-    // On one thread it also takes the least CPU.
-    let is_baseline = cfg!(target_arch = "x86_64");
-    config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift }).parallel_compilation(!is_baseline);
+pub(super) fn engine(fuel: Fuel) -> Result<&'static Engine, Problem> {
+    static ENGINES: [OnceLock<Result<Engine, Problem>>; 2] = [const { OnceLock::new() }; 2];
+    let start =
+        || start(fuel).map_err(|error| Problem::new(format!("cannot start the WebAssembly runtime: {error:#}")));
+    ENGINES[fuel as usize].get_or_init(start).as_ref().map_err(Clone::clone)
+}
 
-    // The pool reserves much address space, which `ulimit -v` or a small kernel may deny.
-    let engine = Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))?;
+fn start(fuel: Fuel) -> anyhow::Result<Engine> {
+    let mut config = Config::new();
+    config
+        .epoch_interruption(matches!(fuel, Fuel::Counted))
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false);
+    // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
+    let is_baseline = cfg!(target_arch = "x86_64");
+    config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift });
+
+    let engine = match fuel {
+        Fuel::Uncounted => Engine::new(&config)?,
+        Fuel::Counted => {
+            // On one thread the baseline compiler takes the least CPU.
+            config.consume_fuel(true).parallel_compilation(!is_baseline);
+            // The pool reserves much address space, which `ulimit -v` or a small kernel may deny.
+            Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))?
+        }
+    };
     let ticked = engine.clone();
     thread::Builder::new().name("epoch".into()).spawn(move || {
         loop {

@@ -1,6 +1,6 @@
 //! Explaining what `kubectl get -o yaml` printed.
 
-use jobwright_scenario::json::meta;
+use jobwright_scenario::json::{Json, meta};
 use jobwright_scenario::{Error, Source};
 use jobwright_wit::Entry;
 use jobwright_wit::report::{Query, Viewpoint};
@@ -26,7 +26,7 @@ pub fn explain(source: &Source, core: &str) -> Result<Option<Dump>, Error> {
     if has_scenario || objects.iter().all(|object| meta(object, "creationTimestamp").is_empty()) {
         return Ok(None);
     }
-    let objects: Vec<_> = objects.iter().collect();
+    let objects: Vec<_> = objects.iter().map(Json::from).collect();
     let absent = EXPECTED.iter().filter(|kind| objects.iter().all(|object| object["kind"] != **kind));
     let viewpoint = Viewpoint { saved: true, ..Viewpoint::default() };
     let evidence = Evidence {
@@ -37,5 +37,5 @@ pub fn explain(source: &Source, core: &str) -> Result<Option<Dump>, Error> {
     };
     let mut core = PageCore::named(core)?;
     let attention = evidence.ask(&mut core, Query::Attention(viewpoint)).map_err(Error::new)?;
-    Ok(Some(Dump { attention, accounts: accounts(&mut core, &objects, &evidence) }))
+    Ok(Some(Dump { attention, accounts: accounts(&mut core, &Vec::from_iter(&objects), &evidence) }))
 }

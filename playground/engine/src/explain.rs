@@ -1,7 +1,7 @@
 //! Asking the core about the Jobs and CronJobs among some objects.
 
 use jobwright_driver::Core;
-use jobwright_scenario::json::{controller, meta, read_time, text};
+use jobwright_scenario::json::{Json, controller, meta, read_time, text};
 use jobwright_wit::report::{Kind, ObjectQuery, Query, ScheduleQuery, Viewpoint};
 use jobwright_wit::{Entry, ExplainInput, Instant};
 use serde::Serialize;
@@ -40,9 +40,9 @@ fn ask(core: &mut dyn Core, input: &ExplainInput) -> Result<Value, String> {
     serde_json::from_str(&report).map_err(|error| format!("the core's answer is unreadable: {error}"))
 }
 
-pub fn accounts(core: &mut dyn Core, objects: &[&Value], evidence: &Evidence) -> Vec<Account> {
+pub fn accounts(core: &mut dyn Core, objects: &[&Json], evidence: &Evidence) -> Vec<Account> {
     let of_kind = |kind: &'static str| objects.iter().copied().filter(move |object| object["kind"] == kind);
-    let has_cronjob = |job: &Value| {
+    let has_cronjob = |job: &Json| {
         controller(job).is_some_and(|owner| of_kind("CronJob").any(|it| it["metadata"]["uid"] == owner["uid"]))
     };
     let cronjobs = of_kind("CronJob").map(|cronjob| (Kind::CronJob, cronjob));
@@ -50,7 +50,7 @@ pub fn accounts(core: &mut dyn Core, objects: &[&Value], evidence: &Evidence) ->
     cronjobs.chain(jobs).take(MOST_ACCOUNTS).map(|(kind, object)| account(core, kind, object, evidence)).collect()
 }
 
-fn account(core: &mut dyn Core, kind: Kind, object: &Value, evidence: &Evidence) -> Account {
+fn account(core: &mut dyn Core, kind: Kind, object: &Json, evidence: &Evidence) -> Account {
     let (name, viewpoint) = (meta(object, "name"), evidence.viewpoint.clone());
     let namespace = object["metadata"]["namespace"].as_str().map(Into::into);
     let query = Query::Object(ObjectQuery { kind, namespace, name: name.into(), at: None, viewpoint });

@@ -7,6 +7,8 @@ pub mod bindings;
 mod chart;
 mod dump;
 mod explain;
+#[cfg(any(target_arch = "wasm32", test))]
+mod heap;
 mod kubectl;
 mod loaded;
 mod plans;
@@ -24,6 +26,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::run::{Run, Setup};
+
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: heap::Heap<talc::wasm::WasmDynamicTalc> = heap::Heap::over(talc::wasm::new_wasm_dynamic_allocator());
 
 thread_local! {
     /// The latest run on each side of a comparison.

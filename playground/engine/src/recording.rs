@@ -1,6 +1,5 @@
 //! Every version of every object in a run.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use jobwright_driver::Resource;
@@ -10,6 +9,7 @@ use jobwright_scenario::json::{SECOND, controller, text};
 use jobwright_sim::Observer;
 use jobwright_sim::server::{ApiServer, Change, Object};
 use jobwright_wit::Instant;
+use rustc_hash::FxHashMap;
 
 /// An API server drops events without telling its watchers.
 const EVENT_LIFETIME: i64 = 3_600 * SECOND;
@@ -18,7 +18,7 @@ const EVENT_LIFETIME: i64 = 3_600 * SECOND;
 pub struct Recording {
     /// In order of creation.
     lives: Vec<Life>,
-    by_uid: HashMap<String, usize>,
+    by_uid: FxHashMap<String, usize>,
     /// When the controller stopped or started, and whether it then ran.
     pub switches: Vec<(Instant, bool)>,
     pub swaps: Vec<(Instant, String)>,

@@ -1,19 +1,17 @@
 //! What the API server fills in, as far as a controller can tell.
 
-use serde_json::{Value, json};
-
 use super::GENERATED_LABELS;
-use crate::json::{meta, text};
+use crate::json::{Json, Tree, meta, object, text};
 
 /// Sets a field that is absent.
-pub fn set(object: &mut Value, field: &str, value: impl Into<Value>) {
+pub fn set<T: Tree>(object: &mut T, field: &str, value: impl Into<T>) {
     if object[field].is_null() {
         object[field] = value.into();
     }
 }
 
 /// For an object that has its name and UID.
-pub fn apply(object: &mut Value) {
+pub fn apply(object: &mut Json) {
     match text(&object["kind"]) {
         "Job" => job(object),
         "CronJob" => {
@@ -28,7 +26,7 @@ pub fn apply(object: &mut Value) {
     }
 }
 
-fn job(job: &mut Value) {
+fn job(job: &mut Json) {
     let (name, uid) = (meta(job, "name").to_owned(), meta(job, "uid").to_owned());
     let spec = &mut job["spec"];
     if spec["parallelism"].is_null() {
@@ -44,8 +42,9 @@ fn job(job: &mut Value) {
         "podReplacementPolicy",
         if spec["podFailurePolicy"].is_null() { "TerminatingOrFailed" } else { "Failed" },
     );
-    for rule in spec.pointer_mut("/podFailurePolicy/rules").and_then(Value::as_array_mut).into_iter().flatten() {
-        for pattern in rule.get_mut("onPodConditions").and_then(Value::as_array_mut).into_iter().flatten() {
+    let rules = spec.get_mut("podFailurePolicy").and_then(|policy| policy.get_mut("rules"));
+    for rule in rules.and_then(Json::as_array_mut).into_iter().flatten() {
+        for pattern in rule.get_mut("onPodConditions").and_then(Json::as_array_mut).into_iter().flatten() {
             set(pattern, "status", "True");
         }
     }
@@ -54,13 +53,13 @@ fn job(job: &mut Value) {
         for (label, value) in GENERATED_LABELS.into_iter().zip([&uid, &uid, &name, &name]) {
             set(&mut spec["template"]["metadata"]["labels"], label, value.as_str());
         }
-        set(spec, "selector", json!({ "matchLabels": { GENERATED_LABELS[1]: uid } }));
+        set(spec, "selector", object! { "matchLabels": Json::of([(GENERATED_LABELS[1], uid.into())]) });
     }
     let labels = spec["template"]["metadata"]["labels"].clone();
     set(&mut job["metadata"], "labels", labels);
 }
 
-fn pod(spec: &mut Value) {
+fn pod(spec: &mut Json) {
     set(spec, "restartPolicy", "Always");
     set(spec, "terminationGracePeriodSeconds", 30);
 }

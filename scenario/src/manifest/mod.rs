@@ -7,7 +7,7 @@ pub mod validation;
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::fields::check_fields;
-use crate::json::{meta, remove, text, without_nulls};
+use crate::json::{Json, Tree, meta, remove, text, without_nulls};
 use crate::{Error, Origin};
 
 /// What the server adds to a Job's pod template.
@@ -56,7 +56,7 @@ impl Manifest {
     }
 
     fn validated(self) -> Result<Self, Error> {
-        validation::check(&self.object).map_err(|fault| self.error(fault)).map(|()| self)
+        validation::check(&Json::from(&self.object)).map_err(|fault| self.error(fault)).map(|()| self)
     }
 
     pub fn error(&self, fault: Fault) -> Error {
@@ -123,6 +123,6 @@ pub(crate) fn complete(object: &mut Value) {
     }
 }
 
-pub(crate) fn give_image(container: &mut Value) {
-    defaults::set(container, "image", format!("example.com/{}:1", text(&container["name"])));
+pub(crate) fn give_image(container: &mut impl Tree) {
+    defaults::set(container, "image", Value::from(format!("example.com/{}:1", text(&container["name"]))));
 }

@@ -2,10 +2,10 @@
 //!
 //! It covers `batch/v1`, and of a pod what the controller depends on. Schedules are for the core to judge.
 
-use serde_json::Value;
+use std::fmt;
 
 use super::Fault;
-use crate::json::{items, meta, text};
+use crate::json::{Json, items, meta, text};
 
 type Checked = Result<(), Fault>;
 
@@ -14,12 +14,12 @@ const MOST_INDEXED_PARALLELISM: i64 = 100_000;
 /// A field of an object, with its path.
 struct Field<'a> {
     path: String,
-    value: &'a Value,
+    value: &'a Json,
 }
 
 impl<'a> Field<'a> {
     fn get(&self, key: &str) -> Self {
-        Self { path: format!("{}.{key}", self.path), value: &self.value[key] }
+        Self { path: [&self.path, ".", key].concat(), value: &self.value[key] }
     }
 
     fn each(&self) -> impl Iterator<Item = Self> + use<'a> {
@@ -35,8 +35,8 @@ impl<'a> Field<'a> {
         self.value.as_i64()
     }
 
-    fn refuse_if(&self, is_wrong: bool, cause: &str) -> Checked {
-        if is_wrong { Err(Fault::new(&self.path, cause)) } else { Ok(()) }
+    fn refuse_if(&self, is_wrong: bool, cause: impl fmt::Display) -> Checked {
+        if is_wrong { Err(Fault::new(&self.path, cause.to_string())) } else { Ok(()) }
     }
 
     fn required(&self) -> Checked {
@@ -47,16 +47,16 @@ impl<'a> Field<'a> {
     }
 
     fn at_least(&self, least: i64) -> Checked {
-        self.refuse_if(self.number().is_some_and(|number| number < least), &format!("must be {least} or more"))
+        self.refuse_if(self.number().is_some_and(|number| number < least), format_args!("must be {least} or more"))
     }
 
     fn one_of(&self, allowed: &[&str]) -> Checked {
-        let cause = format!("must be {}, not {}", allowed.join(" or "), self.value);
-        self.refuse_if(self.is_set() && !allowed.contains(&text(self.value)), &cause)
+        let cause = fmt::from_fn(|f| write!(f, "must be {}, not {}", allowed.join(" or "), self.value));
+        self.refuse_if(self.is_set() && !allowed.contains(&text(self.value)), cause)
     }
 }
 
-pub fn check(object: &Value) -> Checked {
+pub fn check(object: &Json) -> Checked {
     let (metadata, spec) = (&object["metadata"], &object["spec"]);
     let (metadata, spec) =
         (Field { path: "metadata".into(), value: metadata }, Field { path: "spec".into(), value: spec });
@@ -83,7 +83,7 @@ fn names(metadata: &Field<'_>, longest: usize) -> Checked {
     const LETTERS: &str = "must be lower-case letters, digits and inner hyphens";
     if name.is_set() || !metadata.get("generateName").is_set() {
         name.required()?;
-        name.refuse_if(text(name.value).len() > longest, &format!("must be at most {longest} characters"))?;
+        name.refuse_if(text(name.value).len() > longest, format_args!("must be at most {longest} characters"))?;
         name.refuse_if(!text(name.value).split('.').all(is_label), LETTERS)?;
     }
     namespace.refuse_if(!text(namespace.value).is_empty() && !is_label(text(namespace.value)), LETTERS)?;
@@ -96,10 +96,10 @@ fn labels(metadata: &Field<'_>) -> Checked {
         inner && value.len() <= 63 && value.trim_matches(['-', '_', '.']) == value
     };
     let labels = metadata.get("labels");
-    let mut entries = labels.value.as_object().into_iter().flatten();
-    let bad = entries.find(|(_, value)| !is_value(text(value)));
+    let mut entries = labels.value.fields();
+    let bad = entries.find(|(_, value)| !is_value(text(*value)));
     bad.map_or(Ok(()), |(key, value)| {
-        labels.refuse_if(true, &format!("{value} is not a valid value for label {key:?}"))
+        labels.refuse_if(true, format_args!("{value} is not a valid value for label {key:?}"))
     })
 }
 
@@ -124,7 +124,7 @@ fn selector(spec: &Field<'_>) -> Checked {
         selector.required()?;
     }
     let labels = &spec.value["template"]["metadata"]["labels"];
-    let mut wanted = selector.value["matchLabels"].as_object().into_iter().flatten();
+    let mut wanted = selector.value["matchLabels"].fields();
     selector.refuse_if(wanted.any(|(key, value)| labels[key] != *value), "does not match the template's labels")?;
     let is_generated = !selector.value["matchLabels"]["batch.kubernetes.io/controller-uid"].is_null();
     selector.refuse_if(
@@ -182,7 +182,7 @@ fn indexes(spec: &Field<'_>) -> Checked {
     completions
         .refuse_if(is_indexed && !completions.is_set() && parallelism.is_set(), "is required in an Indexed Job")?;
     let too_wide = is_indexed && parallelism.number() > Some(MOST_INDEXED_PARALLELISM);
-    parallelism.refuse_if(too_wide, &format!("must be at most {MOST_INDEXED_PARALLELISM} in an Indexed Job"))?;
+    parallelism.refuse_if(too_wide, format_args!("must be at most {MOST_INDEXED_PARALLELISM} in an Indexed Job"))?;
     let count = completions.number().unwrap_or(1);
     most.refuse_if(most.is_set() && !spec.get("backoffLimitPerIndex").is_set(), "needs backoffLimitPerIndex")?;
     most.refuse_if(most.number() > Some(count), "must not exceed completions")?;

@@ -10,13 +10,13 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use jobwright_wit::Instant;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::admission::Admission;
 use self::pod::{Life, Surroundings};
 use self::rules::Rules;
 use crate::history::History;
-use crate::json::{SECOND, meta, write_time};
+use crate::json::{Json, SECOND, meta, write_time};
 use crate::{Address, Command, Scenario, Setting};
 
 /// A pod's watch may be ahead of its Job's, and its rules can depend on the Job. This is how long it waits.
@@ -54,7 +54,7 @@ impl Nodes {
         }
     }
 
-    pub fn observe(&mut self, now: Instant, pod: &Arc<Value>, is_gone: bool) {
+    pub fn observe(&mut self, now: Instant, pod: &Json, is_gone: bool) {
         let uid = meta(pod, "uid");
         if is_gone {
             self.lives.remove(uid);
@@ -112,7 +112,7 @@ impl Nodes {
                 "daemonEndpoints": { "kubeletEndpoint": { "Port": self.kubelet_port } },
             });
             let node = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": name }, "status": status });
-            self.commands.push_back(Command::Create(node));
+            self.commands.push_back(Command::Create(node.into()));
             name
         });
         name.clone()
@@ -132,7 +132,8 @@ impl Nodes {
             "reason": "NodeStatusUnknown",
             "lastTransitionTime": write_time(now),
         });
-        self.commands.push_back(Command::MergeStatus(address(node), json!({ "status": { "conditions": [ready] } })));
+        self.commands
+            .push_back(Command::MergeStatus(address(node), json!({ "status": { "conditions": [ready] } }).into()));
         self.silence(node, now);
     }
 

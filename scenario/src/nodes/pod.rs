@@ -1,16 +1,15 @@
 //! One pod's life: scheduling, starting its containers in order, and ending them.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use jobwright_wit::Instant;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::container::{Container, Role, State, Stop};
 use super::rules::Rules;
 use super::status::{self, Report};
 use crate::format::Starting;
-use crate::json::{SECOND, is_terminal, items, meta, read_time, text};
+use crate::json::{Json, SECOND, is_terminal, items, meta, object, read_time, text};
 use crate::{Address, Command};
 
 /// How long a pod tolerates an unreachable node.
@@ -26,7 +25,7 @@ pub struct Surroundings<'a> {
 
 pub struct Life {
     /// As last seen.
-    pub pod: Arc<Value>,
+    pub pod: Json,
     pub seen: Instant,
     /// Its place in the agenda.
     pub visit: Option<(Instant, u64)>,
@@ -44,7 +43,7 @@ pub struct Life {
 }
 
 impl Life {
-    pub fn new(now: Instant, pod: Arc<Value>) -> Self {
+    pub fn new(now: Instant, pod: Json) -> Self {
         let (visit, cut_off, is_bound, started, containers, stop, wound_down, is_overdue, is_removed) =
             Default::default();
         let report = Report::default();
@@ -98,7 +97,7 @@ impl Life {
         if due.is_none_or(|due| due > at.now) {
             const WHY: &str = "0/1 nodes are available: 1 Insufficient cpu.";
             self.report.set_condition(at.now, "PodScheduled", false, "Unschedulable", WHY);
-            self.report.send(&self.pod, json!({}), at.commands);
+            self.report.send(&self.pod, object! {}, at.commands);
             self.report.emit(&self.pod, at, ("FailedScheduling", WHY), None);
             return due;
         }
@@ -116,7 +115,7 @@ impl Life {
             return None;
         }
         self.report.set_condition(since, "Ready", false, "", "");
-        self.report.send(&self.pod, json!({}), at.commands);
+        self.report.send(&self.pod, object! {}, at.commands);
         if at.now < since + TOLERATION {
             return Some(since + TOLERATION);
         }
@@ -128,7 +127,7 @@ impl Life {
 
     pub fn evict(&mut self, now: Instant, reason: &str, commands: &mut VecDeque<Command>) {
         self.report.set_condition(now, "DisruptionTarget", true, reason, "The pod is being evicted");
-        self.report.send(&self.pod, json!({}), commands);
+        self.report.send(&self.pod, object! {}, commands);
         commands.push_back(Command::Delete(Address::of(&self.pod, ""), json!({})));
     }
 
@@ -217,8 +216,8 @@ impl Life {
 }
 
 /// In the order in which they start.
-fn containers(pod: &Value, rules: &Rules<'_>) -> Vec<Container> {
-    let new = |spec: &Value, role| Container::new(text(&spec["name"]), text(&spec["image"]), role, rules);
+fn containers(pod: &Json, rules: &Rules<'_>) -> Vec<Container> {
+    let new = |spec: &Json, role| Container::new(text(&spec["name"]), text(&spec["image"]), role, rules);
     let init = items(&pod["spec"]["initContainers"]).iter();
     let init = init.map(|spec| new(spec, if spec["restartPolicy"] == "Always" { Role::Sidecar } else { Role::Init }));
     let regular = items(&pod["spec"]["containers"]).iter();

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::format::{Span, Target};
 use crate::history::History;
-use crate::json::{meta, text, write_time};
+use crate::json::{meta, write_time};
 
 /// Anything else in `$(…)` stays, since containers use that form for their variables.
 pub fn fill(mut value: Value, history: &History, now: Instant) -> Result<Value, String> {
@@ -15,14 +15,14 @@ pub fn fill(mut value: Value, history: &History, now: Instant) -> Result<Value, 
             let latest = history.select(&target).last().ok_or_else(|| format!("there is no {target}"))?;
             Ok(Some(meta(&latest.object, field).to_owned()))
         }
-        _ => Ok(offset(placeholder).map(|offset| text(&write_time(now + offset)).to_owned())),
+        _ => Ok(offset(placeholder).map(|offset| write_time(now + offset))),
     })?;
     Ok(value)
 }
 
 /// The value with each placeholder as some time, so that its fields and types can be checked before a run.
 pub fn blank(mut value: Value) -> Value {
-    let _ = visit(&mut value, &|_| Ok(Some(text(&write_time(0)).to_owned())));
+    let _ = visit(&mut value, &|_| Ok(Some(write_time(0))));
     value
 }
 

@@ -127,7 +127,7 @@ impl Invariants {
         })?;
 
         // These policies leave pods out on purpose too. So does a Job that is being deleted.
-        let may_skip = ["podFailurePolicy", "successPolicy"].iter().any(|policy| !job.spec()[policy].is_null());
+        let may_skip = ["podFailurePolicy", "successPolicy"].iter().any(|policy| !job.spec()[*policy].is_null());
         let is_exact = !may_skip && !book.is_excused && !job.is_deleting() && ending(&job.value).is_some();
         let total = book.created.len();
         require(!is_exact || counted == total, || format!("a pod is lost: {counted} of {total} are counted"))?;

@@ -62,17 +62,17 @@ impl Mischief {
             (Kind::Replacement, _, Some(job), _) if job.owner_references().is_empty() => {
                 let policy = ["Background", "Background", "Foreground", "Orphan"][rng.usize(..4)];
                 order(world, Command::Delete(address(&job), json!({ "propagationPolicy": policy })));
-                let mut namesake = Value::clone(&job.value);
+                let mut namesake = Value::from(&job.value);
                 forget_the_cluster(&mut namesake);
-                order(world, Command::Create(namesake));
+                order(world, Command::Create(namesake.into()));
             }
             (Kind::Amnesia, ..) => {
                 let Some(export) = rng.choice(&self.exports) else { return };
                 let rewinds = rng.bool();
                 let record =
-                    |key: &str| if rewinds { export.metadata()["annotations"][key].clone() } else { Value::Null };
+                    |key: &str| if rewinds { Value::from(&export.metadata()["annotations"][key]) } else { Value::Null };
                 let records: Value = names::RECORDS.into_iter().map(|key| (key, record(key))).collect();
-                order(world, Command::Merge(address(export), json!({ "metadata": { "annotations": records } })));
+                order(world, Command::Merge(address(export), json!({ "metadata": { "annotations": records } }).into()));
             }
             _ => {}
         }
@@ -89,7 +89,7 @@ pub fn make_amends<O: Observer>(world: &mut World<'_, O>) {
 }
 
 fn suspend<O: Observer>(world: &mut World<'_, O>, workload: &Object, suspend: bool) {
-    order(world, Command::Merge(address(workload), json!({ "spec": { "suspend": suspend } })));
+    order(world, Command::Merge(address(workload), json!({ "spec": { "suspend": suspend } }).into()));
 }
 
 fn address(object: &Object) -> Address {

@@ -1,9 +1,8 @@
 //! What the server adds to an object, and what it will not store.
 
 use jobwright_driver::Resource;
-use jobwright_scenario::json::{items, remove, text};
+use jobwright_scenario::json::{Json, items, object, text};
 use jobwright_scenario::manifest::{defaults, validation};
-use serde_json::{Value, json};
 
 use super::{JobStatus, Key, Object, Part};
 
@@ -13,7 +12,7 @@ const FIXED_IN_A_JOB: [&str; 6] =
 /// What a Job that has not started may change in its template's spec.
 const PLACEMENT: [&str; 4] = ["nodeSelector", "affinity", "tolerations", "schedulingGates"];
 
-pub fn admit_new(key: &Key, value: &mut Value) -> Result<(), String> {
+pub fn admit_new(key: &Key, value: &mut Json) -> Result<(), String> {
     if key.name.is_empty() {
         return Err("metadata.name: is required".into());
     }
@@ -23,12 +22,16 @@ pub fn admit_new(key: &Key, value: &mut Value) -> Result<(), String> {
         }
         defaults::apply(value);
         value["metadata"]["generation"] = 1.into();
-        value["status"] = if key.resource == Resource::Pods { json!({ "phase": "Pending" }) } else { json!({}) };
+        value["status"] = if key.resource == Resource::Pods {
+            object! { "phase": "Pending" }
+        } else {
+            object! {}
+        };
     }
     check_metadata(&mut value["metadata"])
 }
 
-pub fn admit_change(stored: &Object, part: Part, value: &mut Value) -> Result<(), String> {
+pub fn admit_change(stored: &Object, part: Part, value: &mut Json) -> Result<(), String> {
     if value["metadata"]["uid"] != stored.uid {
         return Err("metadata.uid: cannot change".into());
     }
@@ -36,14 +39,14 @@ pub fn admit_change(stored: &Object, part: Part, value: &mut Value) -> Result<()
     if let Some(held) = stored.value.get(kept).filter(|held| **held != value[kept]) {
         value[kept] = held.clone();
     }
-    let is_held = |finalizer: &Value| stored.has_finalizer(text(finalizer));
+    let is_held = |finalizer: &Json| stored.has_finalizer(text(finalizer));
     if stored.is_deleting() && !items(&value["metadata"]["finalizers"]).iter().all(is_held) {
         return Err("metadata.finalizers: none can be added to an object that is being deleted".into());
     }
     if (stored.key.resource, part) == (Resource::Jobs, Part::Status) {
         let status = JobStatus::read(&value["status"])?;
         status.check(&JobStatus::read(stored.status())?, stored.spec()).map_err(|why| format!("status: {why}"))?;
-        value["status"] = json!(status);
+        value["status"] = serde_json::json!(status).into();
     }
     if value["spec"] != *stored.spec() {
         check_spec(stored, value)?;
@@ -52,10 +55,10 @@ pub fn admit_change(stored: &Object, part: Part, value: &mut Value) -> Result<()
     check_metadata(&mut value["metadata"])
 }
 
-fn check_spec(stored: &Object, value: &mut Value) -> Result<(), String> {
+fn check_spec(stored: &Object, value: &mut Json) -> Result<(), String> {
     let old = stored.spec();
     if stored.key.resource == Resource::Pods {
-        let deadline = |spec: &Value| spec["activeDeadlineSeconds"].as_i64().unwrap_or(i64::MAX);
+        let deadline = |spec: &Json| spec["activeDeadlineSeconds"].as_i64().unwrap_or(i64::MAX);
         let is_lowered = (1..=deadline(old)).contains(&deadline(&value["spec"]));
         return if is_lowered {
             Ok(())
@@ -71,24 +74,23 @@ fn check_spec(stored: &Object, value: &mut Value) -> Result<(), String> {
     let new = &value["spec"];
     let is_elastic = new["completionMode"] == "Indexed" && new["completions"] == new["parallelism"];
     let is_unstarted = old["suspend"] == true && stored.status()["startTime"].is_null();
-    let fixed_part = |spec: &Value| {
+    let fixed_part = |spec: &Json| {
         let mut template = spec["template"].clone();
         if is_unstarted {
-            remove(&mut template, &["metadata"]);
-            remove(&mut template["spec"], &PLACEMENT);
+            template.retain(|field, _| field != "metadata");
+            template["spec"].retain(|field, _| !PLACEMENT.contains(&field));
         }
         template
     };
     let mut fixed = FIXED_IN_A_JOB.into_iter().chain((!is_elastic).then_some("completions"));
     let changed =
-        fixed.find(|field| new[field] != old[field]).or((fixed_part(new) != fixed_part(old)).then_some("template"));
+        fixed.find(|field| new[*field] != old[*field]).or((fixed_part(new) != fixed_part(old)).then_some("template"));
     changed.map_or(Ok(()), |field| Err(format!("spec.{field}: cannot change")))
 }
 
-fn check_metadata(metadata: &mut Value) -> Result<(), String> {
+fn check_metadata(metadata: &mut Json) -> Result<(), String> {
     drop_empty_fields(metadata);
-    let annotations = metadata["annotations"].as_object().into_iter().flatten();
-    let size: usize = annotations.map(|(key, value)| key.len() + text(value).len()).sum();
+    let size: usize = metadata["annotations"].fields().map(|(key, value)| key.len() + text(value).len()).sum();
     if size > ANNOTATION_LIMIT {
         Err(format!("metadata.annotations: more than {ANNOTATION_LIMIT} bytes"))
     } else {
@@ -96,11 +98,11 @@ fn check_metadata(metadata: &mut Value) -> Result<(), String> {
     }
 }
 
-pub fn drop_empty_fields(metadata: &mut Value) {
-    let is_empty = |value: &Value| match value {
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
+pub fn drop_empty_fields(metadata: &mut Json) {
+    let is_empty = |value: &Json| match value {
+        Json::Array(items) => items.is_empty(),
+        Json::Object(_) => value.fields().len() == 0,
         value => value.is_null(),
     };
-    metadata.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !is_empty(value)));
+    metadata.retain(|_, value| !is_empty(value));
 }

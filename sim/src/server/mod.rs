@@ -16,9 +16,8 @@ use std::{collections::VecDeque, rc::Rc};
 
 use fastrand::Rng;
 use jobwright_driver::{Refusal, Resource};
-use jobwright_scenario::json::{SECOND, text, write_time};
+use jobwright_scenario::json::{Json, SECOND, text, write_time};
 use jobwright_wit::Instant;
-use serde_json::{Value, json};
 
 pub use deletion::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
 pub use job_status::JobStatus;
@@ -67,7 +66,7 @@ impl ApiServer {
     }
 
     /// An empty name in `key` asks for one made from the object's `generateName`.
-    pub fn create(&mut self, now: Instant, mut key: Key, mut value: Value) -> Result<Rc<Object>, Refusal> {
+    pub fn create(&mut self, now: Instant, mut key: Key, mut value: Json) -> Result<Rc<Object>, Refusal> {
         if !value["metadata"].is_object() {
             return Err(refusal::bad_request("the object has no metadata"));
         }
@@ -82,7 +81,7 @@ impl ApiServer {
             metadata["namespace"] = key.namespace.as_str().into();
         }
         metadata["uid"] = self.draw_uid().into();
-        metadata["creationTimestamp"] = write_time(now);
+        metadata["creationTimestamp"] = write_time(now).into();
         admission::admit_new(&key, &mut value).map_err(|why| refusal::invalid(&key, why))?;
         if self.store.get(&key).is_some() {
             return Err(refusal::already_exists(&key));
@@ -101,10 +100,10 @@ impl ApiServer {
         &mut self,
         key: &Key,
         part: Part,
-        edit: impl FnOnce(&mut Value) -> Result<(), Refusal>,
+        edit: impl FnOnce(&mut Json) -> Result<(), Refusal>,
     ) -> Result<Rc<Object>, Refusal> {
         let stored = self.get(key)?;
-        let mut value = Value::clone(&stored.value);
+        let mut value = stored.value.clone();
         edit(&mut value)?;
         if !value["metadata"].is_object() {
             return Err(refusal::bad_request("the object has no metadata"));
@@ -120,18 +119,18 @@ impl ApiServer {
     }
 
     /// A write by a part of the cluster itself, which is trusted. It does nothing if the object is gone.
-    pub fn amend(&mut self, key: &Key, edit: impl FnOnce(&mut Value)) {
+    pub fn amend(&mut self, key: &Key, edit: impl FnOnce(&mut Json)) {
         if let Ok(stored) = self.get(key) {
-            let mut value = Value::clone(&stored.value);
+            let mut value = stored.value.clone();
             edit(&mut value);
             admission::drop_empty_fields(&mut value["metadata"]);
             self.commit(stored, value);
         }
     }
 
-    pub fn merge(&mut self, key: &Key, part: Part, patch: &Value) -> Result<Rc<Object>, Refusal> {
+    pub fn merge(&mut self, key: &Key, part: Part, patch: &Json) -> Result<Rc<Object>, Refusal> {
         self.update(key, part, |value| {
-            json_patch::merge(value, patch);
+            value.merge(patch);
             Ok(())
         })
     }
@@ -144,8 +143,8 @@ impl ApiServer {
         }
     }
 
-    fn commit(&mut self, stored: Rc<Object>, value: Value) -> Rc<Object> {
-        if value == *stored.value {
+    fn commit(&mut self, stored: Rc<Object>, value: Json) -> Rc<Object> {
+        if value == stored.value {
             stored
         } else if deletion::is_released(&value) {
             // The write that takes the last finalizer is never stored: its reply bears the old version, and
@@ -169,9 +168,9 @@ impl ApiServer {
     }
 }
 
-fn next_generation(metadata: &mut Value) {
+fn next_generation(metadata: &mut Json) {
     if let Some(generation) = metadata["generation"].as_i64() {
-        metadata["generation"] = json!(generation + 1);
+        metadata["generation"] = (generation + 1).into();
     }
 }
 

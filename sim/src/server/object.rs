@@ -1,12 +1,14 @@
 //! One version of a stored object.
 
-use std::{cell::OnceCell, fmt, rc::Rc, sync::Arc};
+use std::{cell::OnceCell, fmt, rc::Rc};
 
 use jobwright_driver::Resource;
 use jobwright_scenario::Address;
-use jobwright_scenario::json::{self, items, text};
+use jobwright_scenario::json::{self, Json, items, text};
 use jobwright_wit::Instant;
-use serde_json::Value;
+
+/// Of an object as text.
+const USUAL_SIZE: usize = 2_000;
 
 /// Where an object lives. Nodes have an empty namespace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,30 +57,34 @@ impl fmt::Display for Key {
 pub struct Object {
     pub key: Key,
     pub uid: String,
-    pub value: Arc<Value>,
-    text: OnceCell<Rc<str>>,
+    pub value: Json,
+    text: OnceCell<String>,
 }
 
 impl Object {
-    pub(super) fn new(key: Key, value: Value) -> Rc<Self> {
+    pub(super) fn new(key: Key, value: Json) -> Rc<Self> {
         let uid = text(&value["metadata"]["uid"]).to_owned();
-        Rc::new(Self { key, uid, value: Arc::new(value), text: OnceCell::new() })
+        Rc::new(Self { key, uid, value, text: OnceCell::new() })
     }
 
     /// The object as it goes over the wire.
-    pub fn json(&self) -> &Rc<str> {
-        self.text.get_or_init(|| serde_json::to_string(&self.value).unwrap_or_default().into())
+    pub fn json(&self) -> &str {
+        self.text.get_or_init(|| {
+            let mut text = String::with_capacity(USUAL_SIZE);
+            self.value.write(&mut text);
+            text
+        })
     }
 
-    pub fn metadata(&self) -> &Value {
+    pub fn metadata(&self) -> &Json {
         &self.value["metadata"]
     }
 
-    pub fn spec(&self) -> &Value {
+    pub fn spec(&self) -> &Json {
         &self.value["spec"]
     }
 
-    pub fn status(&self) -> &Value {
+    pub fn status(&self) -> &Json {
         &self.value["status"]
     }
 
@@ -95,7 +101,7 @@ impl Object {
         !self.metadata()["deletionTimestamp"].is_null()
     }
 
-    pub fn owner_references(&self) -> &[Value] {
+    pub fn owner_references(&self) -> &[Json] {
         items(&self.metadata()["ownerReferences"])
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use jobwright_driver::{PatchKind, Refusal, Request, Resource, Verb};
+use jobwright_scenario::json::Json;
 use jobwright_wit::Instant;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,19 +12,23 @@ use super::{ApiServer, DeleteOptions, Key, Object, Part, refusal, strategic};
 
 impl ApiServer {
     /// Carries out a request, and gives the body of the response. Logs are not here: nodes hold them.
-    pub fn serve(&mut self, now: Instant, request: Request) -> Result<String, Refusal> {
+    pub fn serve(&mut self, now: Instant, request: &Request) -> Result<String, Refusal> {
         let key = Key::new(request.resource, &request.namespace, &request.name);
-        let object = match request.verb {
+        let object = match &request.verb {
             Verb::Get => self.get(&key)?,
-            Verb::List { field_selector } => return self.select(now, &key, &field_selector),
-            Verb::Create(value) => self.create(now, key, value)?,
-            Verb::Patch(PatchKind::Merge, patch) => self.merge(&key, Part::Main, &patch)?,
-            Verb::Patch(PatchKind::Strategic, patch) => {
-                self.update(&key, Part::Main, |value| strategic::apply(value, patch).map_err(refusal::bad_request))?
+            Verb::List { field_selector } => return self.select(now, &key, field_selector),
+            // A third of all writes are events, and nobody reads the reply to one.
+            Verb::Create(event) if key.resource == Resource::Events => {
+                return self.create(now, key, event.clone()).map(|_| "{}".into());
             }
-            Verb::PatchStatus(patch) => self.merge(&key, Part::Status, &patch)?,
+            Verb::Create(value) => self.create(now, key, value.clone())?,
+            Verb::Patch(PatchKind::Merge, patch) => self.merge(&key, Part::Main, patch)?,
+            Verb::Patch(PatchKind::Strategic, patch) => self.update(&key, Part::Main, |value| {
+                strategic::apply(value, patch.clone()).map_err(refusal::bad_request)
+            })?,
+            Verb::PatchStatus(patch) => self.merge(&key, Part::Status, patch)?,
             Verb::Delete(options) => {
-                let options = DeleteOptions::deserialize(&options).map_err(refusal::bad_request)?;
+                let options = DeleteOptions::deserialize(options).map_err(refusal::bad_request)?;
                 let object = self.delete(now, &key, &options)?;
                 if key.resource != Resource::Pods && self.store.get(&key).is_none() {
                     let details = json!({ "name": key.name, "kind": key.resource.plural(), "uid": object.uid });
@@ -47,13 +52,13 @@ impl ApiServer {
         };
         let selected = candidates.into_iter().filter(|object| {
             object.key.namespace == collection.namespace
-                && terms.iter().all(|(path, wanted)| field(&object.value, path) == wanted)
+                && terms.iter().all(|(path, wanted)| field(&object.value, path) == *wanted)
         });
-        let items: Vec<&Value> = selected.map(|object| &*object.value).collect();
+        let items: Vec<Value> = selected.map(|object| Value::from(&object.value)).collect();
         Ok(json!({ "metadata": { "resourceVersion": self.store.version().to_string() }, "items": items }).to_string())
     }
 }
 
-fn field<'a>(object: &'a Value, path: &str) -> &'a Value {
+fn field<'a>(object: &'a Json, path: &str) -> &'a Json {
     path.split('.').fold(object, |value, name| &value[name])
 }

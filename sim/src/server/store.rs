@@ -1,12 +1,13 @@
 //! What etcd is to a real server: objects, a version counter, and the log of changes that watches follow.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     rc::Rc,
 };
 
 use jobwright_driver::Resource;
-use serde_json::Value;
+use jobwright_scenario::json::Json;
+use rustc_hash::FxHashMap;
 
 use super::{Key, Object};
 
@@ -24,9 +25,9 @@ pub struct Change {
 pub struct Store {
     version: u64,
     objects: BTreeMap<Key, Rc<Object>>,
-    by_uid: HashMap<String, Rc<Object>>,
+    by_uid: FxHashMap<String, Rc<Object>>,
     /// By UID, the objects that name it as an owner, and the events about it.
-    referrers: HashMap<String, BTreeSet<Key>>,
+    referrers: FxHashMap<String, BTreeSet<Key>>,
     changes: VecDeque<Change>,
 }
 
@@ -69,10 +70,18 @@ impl Store {
         self.changes.pop_front()
     }
 
-    pub(super) fn put(&mut self, key: Key, value: Value) -> Rc<Object> {
+    pub(super) fn put(&mut self, key: Key, value: Json) -> Rc<Object> {
         let object = self.versioned(key, value);
-        let before = self.objects.insert(object.key.clone(), object.clone());
-        self.by_uid.insert(object.uid.clone(), object.clone());
+        let before = match (self.objects.get_mut(&object.key), self.by_uid.get_mut(&object.uid)) {
+            (Some(by_key), Some(by_uid)) => {
+                *by_uid = object.clone();
+                Some(std::mem::replace(by_key, object.clone()))
+            }
+            _ => {
+                self.by_uid.insert(object.uid.clone(), object.clone());
+                self.objects.insert(object.key.clone(), object.clone())
+            }
+        };
         if !before.as_deref().is_some_and(|before| referents(before).eq(referents(&object))) {
             if let Some(before) = &before {
                 self.unlink(before);
@@ -87,7 +96,7 @@ impl Store {
 
     pub(super) fn remove(&mut self, stored: &Rc<Object>) -> Rc<Object> {
         self.forget(stored);
-        let object = self.versioned(stored.key.clone(), Value::clone(&stored.value));
+        let object = self.versioned(stored.key.clone(), stored.value.clone());
         self.changes.push_back(Change { before: Some(stored.clone()), object: object.clone(), removed: true });
         object
     }
@@ -99,7 +108,7 @@ impl Store {
         self.unlink(stored);
     }
 
-    fn versioned(&mut self, key: Key, mut value: Value) -> Rc<Object> {
+    fn versioned(&mut self, key: Key, mut value: Json) -> Rc<Object> {
         self.version += 1;
         value["metadata"]["resourceVersion"] = self.version.to_string().into();
         Object::new(key, value)

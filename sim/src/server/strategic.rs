@@ -1,24 +1,23 @@
 //! Strategic merge patches, as far as they differ from merge patches in an object's metadata.
 
-use jobwright_scenario::json::{items, text};
-use serde_json::{Map, Value};
+use jobwright_scenario::json::{Json, items, text};
 
 const DROP_FINALIZERS: &str = "$deleteFromPrimitiveList/finalizers";
 
 /// Refuses a patch with any other list or directive, where a real server might do something else.
-pub fn apply(object: &mut Value, mut patch: Value) -> Result<(), String> {
-    if let Some(Value::Object(changes)) = patch.get_mut("metadata") {
+pub fn apply(object: &mut Json, mut patch: Json) -> Result<(), String> {
+    if let Some(changes) = patch.get_mut("metadata") {
         merge_finalizers(&mut object["metadata"], changes);
         merge_owners(&mut object["metadata"], changes);
     }
     if let Some(field) = unsupported(&patch) {
         return Err(format!("the simulator cannot merge {field:?} strategically"));
     }
-    json_patch::merge(object, &patch);
+    object.merge(&patch);
     Ok(())
 }
 
-fn merge_finalizers(metadata: &mut Value, changes: &mut Map<String, Value>) {
+fn merge_finalizers(metadata: &mut Json, changes: &mut Json) {
     let mut finalizers = items(&metadata["finalizers"]).to_vec();
     for added in take_list(changes, "finalizers") {
         if !finalizers.contains(&added) {
@@ -30,41 +29,41 @@ fn merge_finalizers(metadata: &mut Value, changes: &mut Map<String, Value>) {
     metadata["finalizers"] = finalizers.into();
 }
 
-fn merge_owners(metadata: &mut Value, changes: &mut Map<String, Value>) {
+fn merge_owners(metadata: &mut Json, changes: &mut Json) {
     for change in take_list(changes, "ownerReferences") {
         let mut owners = items(&metadata["ownerReferences"]).to_vec();
         let position = owners.iter().position(|owner| owner["uid"] == change["uid"]);
         match (position, text(&change["$patch"])) {
             (Some(position), "delete") => drop(owners.remove(position)),
             (None, "delete") => {}
-            (Some(position), _) => json_patch::merge(&mut owners[position], &change),
+            (Some(position), _) => owners[position].merge(&change),
             (None, _) => owners.push(change),
         }
         metadata["ownerReferences"] = owners.into();
     }
 }
 
-fn take_list(changes: &mut Map<String, Value>, field: &str) -> Vec<Value> {
-    let list = changes.get_mut(field).and_then(Value::as_array_mut).map(std::mem::take);
-    list.inspect(|_| drop(changes.remove(field))).unwrap_or_default()
+fn take_list(changes: &mut Json, field: &str) -> Vec<Json> {
+    let list = changes.get_mut(field).and_then(Json::as_array_mut).map(std::mem::take);
+    list.inspect(|_| changes.retain(|name, _| name != field)).unwrap_or_default()
 }
 
-fn unsupported(patch: &Value) -> Option<&str> {
-    patch.as_object()?.iter().find_map(|(field, value)| {
-        if field.starts_with('$') || value.is_array() { Some(field.as_str()) } else { unsupported(value) }
+fn unsupported(patch: &Json) -> Option<&str> {
+    patch.fields().find_map(|(field, value)| {
+        if field.starts_with('$') || value.as_array().is_some() { Some(field) } else { unsupported(value) }
     })
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
     fn patched(metadata: Value, changes: Value) -> Value {
-        let mut object = json!({ "metadata": metadata });
-        apply(&mut object, json!({ "metadata": changes })).unwrap();
-        object["metadata"].take()
+        let mut object = Json::from(json!({ "metadata": metadata }));
+        apply(&mut object, json!({ "metadata": changes }).into()).unwrap();
+        Value::from(&object["metadata"])
     }
 
     #[test]
@@ -86,7 +85,7 @@ mod tests {
 
     #[test]
     fn a_list_that_is_not_modelled_is_refused() {
-        let refused = apply(&mut json!({ "metadata": {} }), json!({ "spec": { "containers": [] } }));
+        let refused = apply(&mut json!({ "metadata": {} }).into(), json!({ "spec": { "containers": [] } }).into());
         assert!(refused.unwrap_err().contains("containers"));
     }
 }

@@ -34,7 +34,7 @@ impl Crew {
         };
         match outcome {
             Ok(object) if object["metadata"]["uid"].is_string() => {
-                self.director.lock().observe(now(), &Arc::new(object), false)
+                self.director.lock().observe(now(), &object.into(), false)
             }
             Ok(_) => {}
             // A node may be behind with its news of a pod.
@@ -47,10 +47,10 @@ impl Crew {
     async fn carry_out(&self, command: &Command) -> Result<Value> {
         let resource = |address: &Address| format!("{}s", address.kind.to_lowercase());
         match command {
-            Command::Create(object) => self.api.create(object).await,
-            Command::Merge(at, patch) => self.api.patch(&resource(at), &at.name, patch).await,
+            Command::Create(object) => self.api.create(&object.into()).await,
+            Command::Merge(at, patch) => self.api.patch(&resource(at), &at.name, &patch.into()).await,
             Command::MergeStatus(at, patch) => {
-                self.api.patch(&resource(at), &format!("{}/status", at.name), patch).await
+                self.api.patch(&resource(at), &format!("{}/status", at.name), &patch.into()).await
             }
             Command::Delete(at, options) => {
                 let path = format!("{}/{}", self.api.path(&resource(at)), at.name);

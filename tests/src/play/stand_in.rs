@@ -10,6 +10,7 @@ use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use jobwright_scenario::Address;
+use jobwright_scenario::json::Json;
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -69,13 +70,14 @@ async fn answer(request: Request<Incoming>, director: Shared) -> Result<Response
 }
 
 fn admit(mut request: Value, director: &Shared) -> Value {
-    let (uid, mut pod) = (request["uid"].take(), request["object"].take());
+    let (uid, mut pod) = (request["uid"].take(), Json::from(&request["object"]));
     let verdict = match request["operation"].as_str() {
         _ if request["name"] == PROBE => Err(PROBE.into()),
         Some("CREATE") => director.lock().admit(&mut pod),
         _ => director.lock().admit_update(),
     };
-    let patch = ByteString(json!([{"op": "replace", "path": "/spec", "value": pod["spec"]}]).to_string().into());
+    let patch =
+        ByteString(json!([{"op": "replace", "path": "/spec", "value": Value::from(&pod["spec"])}]).to_string().into());
     match verdict {
         Ok(()) => json!({"uid": uid, "allowed": true, "patchType": "JSONPatch", "patch": patch}),
         Err(why) => json!({"uid": uid, "allowed": false, "status": {"code": 403, "message": why}}),

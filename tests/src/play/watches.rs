@@ -1,17 +1,17 @@
 //! Showing the director what happens in its namespace.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use anyhow::Result;
 use jobwright::cluster::{Change, Connection, follow};
 use jobwright::controller::now;
+use jobwright_scenario::json::meta;
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::Shared;
-use crate::api::{Api, meta};
+use crate::api::Api;
 use crate::control_plane::ControlPlane;
 use crate::credentials::ADMIN;
 
@@ -57,12 +57,12 @@ impl Watches {
         let (kind, listed, mut director) = (KINDS[position], &mut self.listed[position], director.lock());
         match &change {
             Change::ListBegan => listed.clear(),
-            Change::Listed(json) | Change::Applied(json) | Change::Deleted(json) => {
+            Change::Listed(json) | Change::Applied(_, json) | Change::Deleted(_, json) => {
                 let mut object: Value = serde_json::from_str(json).unwrap_or_default();
                 object["kind"] = kind.into();
                 object["metadata"]["managedFields"].take();
                 listed.insert(meta(&object, "uid").into());
-                director.observe(now(), &Arc::new(object), matches!(change, Change::Deleted(_)));
+                director.observe(now(), &object.into(), matches!(change, Change::Deleted(..)));
             }
             Change::ListEnded { resource_version } => {
                 let version = |text: &str| text.parse::<u64>().ok();

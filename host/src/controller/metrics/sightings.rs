@@ -102,8 +102,8 @@ impl Roster {
                 return (None, 0);
             }
             WatchEvent::ListEnded { .. } => return (None, self.unconfirmed.drain().count()),
-            WatchEvent::Listed(json) | WatchEvent::Applied(json) => (json, true),
-            WatchEvent::Deleted(json) => (json, false),
+            WatchEvent::Listed(json) | WatchEvent::Applied(_, json) => (json, true),
+            WatchEvent::Deleted(_, json) => (json, false),
         };
         if self.members.is_empty() && self.unconfirmed.is_empty() && !json.contains(hint) {
             return (None, 0);

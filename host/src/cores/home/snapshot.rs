@@ -59,8 +59,8 @@ impl Store {
                     Change::ListBegan => listed = Snapshot::default(),
                     Change::Listed(object) => _ = listed.handle(&object, true),
                     Change::ListEnded { .. } => _ = snapshot.send_replace(std::mem::take(&mut listed)),
-                    Change::Applied(object) => _ = snapshot.send_if_modified(|it| it.handle(&object, true)),
-                    Change::Deleted(object) => _ = snapshot.send_if_modified(|it| it.handle(&object, false)),
+                    Change::Applied(_, object) => _ = snapshot.send_if_modified(|it| it.handle(&object, true)),
+                    Change::Deleted(_, object) => _ = snapshot.send_if_modified(|it| it.handle(&object, false)),
                 }
             }
         };

@@ -76,7 +76,7 @@ impl Arena {
             let (sender, mut changes) = mpsc::channel(65_536);
             tasks.spawn(follow(cluster.clone(), path, (), sender));
             stream::poll_fn(move |context| changes.poll_recv(context)).filter_map(async |((), change)| match change {
-                Change::Listed(json) | Change::Applied(json) => {
+                Change::Listed(json) | Change::Applied(_, json) => {
                     Some((serde_json::from_str::<Named>(&json).ok()?.metadata.name, json))
                 }
                 _ => None,

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use jobwright_scenario::json::{items, text};
+use jobwright_scenario::json::{Json, items, text};
 use jobwright_tests::control_plane::{ControlPlane, READY};
 use jobwright_tests::credentials::ADMIN;
 use jobwright_tests::play::Play;
 use jobwright_tests::process::Process;
 use jobwright_tests::programs::{self, checkout};
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub struct Stage {
     pub controller: Process,
@@ -79,9 +79,9 @@ impl Stage {
     }
 }
 
-fn describe(job: &Value) -> String {
+fn describe(job: &Json) -> String {
     let status = &job["status"];
-    let count = |field| format!("{field}={}", status[field].as_u64().unwrap_or(0));
+    let count = |field: &str| format!("{field}={}", status[field].as_u64().unwrap_or(0));
     let latest = items(&status["conditions"]).iter().rfind(|condition| condition["status"] == "True");
     let condition = latest.map(|it| format!("  {} ({})", text(&it["type"]), text(&it["reason"])));
     ["active", "terminating", "succeeded", "failed"].map(count).join(" ") + &condition.unwrap_or_default()

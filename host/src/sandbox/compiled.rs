@@ -81,3 +81,35 @@ impl Room {
         Ok(call(store)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+
+    const SPINS: &str = r#"(component
+        (core module $spins (func (export "spin") (loop br 0)))
+        (core instance $instance (instantiate $spins))
+        (func (export "spin") (canon lift (core func $instance "spin"))))"#;
+
+    #[test]
+    fn time_runs_out_whether_or_not_fuel_is_counted() -> anyhow::Result<()> {
+        let artifact = Artifact::new(&wat::parse_str(SPINS)?)?;
+        for fuel in [Fuel::Counted, Fuel::Uncounted] {
+            let compiled = Compiled::with(&artifact, fuel)?;
+            let limits = Limits { fuel: 1 << 60, time: Duration::ZERO, ..Limits::for_input(0) };
+            let (sender, ending) = mpsc::channel();
+            thread::spawn(move || {
+                sender.send(compiled.run(limits, |store| {
+                    let instance = compiled.instance_pre().instantiate(&mut *store)?;
+                    instance.get_typed_func::<(), ()>(&mut *store, "spin")?.call(store, ())
+                }))
+            });
+            assert_eq!(ending.recv_timeout(Duration::from_secs(60))?, Err(Fault::Exhausted("time")));
+        }
+        Ok(())
+    }
+}

@@ -31,10 +31,7 @@ pub(super) fn engine(fuel: Fuel) -> Result<&'static Engine, Problem> {
 
 fn start(fuel: Fuel) -> anyhow::Result<Engine> {
     let mut config = Config::new();
-    config
-        .epoch_interruption(matches!(fuel, Fuel::Counted))
-        .wasm_backtrace_max_frames(None)
-        .generate_address_map(false);
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
     // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
     let is_baseline = cfg!(target_arch = "x86_64");
     config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift });

@@ -94,9 +94,9 @@ fn a_hundred_swaps_lose_or_double_no_pod_and_no_slot() -> Result<()> {
             println!("compiled code: {code:#?}");
             assert_eq!(code.len(), 2, "only the active and the last good core stay compiled");
         }
-        // The allocator keeps some of what compiling took. Keeping the 15 cores that come between would take far more.
+        // The margin is less than what compiling one core takes, so none of the 15 in between may leave that behind.
         let floor = |swaps: &[u64]| swaps.iter().copied().min().unwrap_or_default();
-        assert!(floor(&resident[80..]) < floor(&resident[20..40]) + 60);
+        assert!(floor(&resident[80..]) < floor(&resident[20..40]) + 25);
         assert!(bench.home.list("configmaps").await?.len() <= 14, "old components are deleted");
         Ok(())
     })

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, watch};
 
-use super::RETRY;
-use super::shared::{Setback, Shared, off_thread};
+use super::shared::{Setback, Shared};
+use super::{RETRY, compiler};
 use crate::Problem;
 use crate::cores::home::{Data, Entry, Outcome, Status, Terms, WANTED, Wanted, fingerprint};
 use crate::cores::link::Order;
@@ -178,7 +178,7 @@ impl Keeper {
     pub(super) async fn compile(&self, artifact: Artifact, source: Source) -> Result<Loaded, Setback> {
         match self.compiled(artifact.digest()) {
             Some(loaded) => Ok(Loaded { entry: entry(&artifact, source), ..loaded.clone() }),
-            None => off_thread(move || Loaded::compile(artifact, source)).await,
+            None => Setback::if_failed(compiler::CORES.run(move || Loaded::compile(artifact, source)).await),
         }
     }
 

@@ -7,6 +7,7 @@ use anyhow::Context;
 use tokio::sync::watch;
 use tokio::task::{JoinSet, spawn_blocking};
 
+use super::compiler;
 use super::cores::Loaded;
 use crate::Problem;
 use crate::cores::source::Source;
@@ -17,7 +18,7 @@ const POLL: Duration = Duration::from_millis(300);
 /// The core as it is now, and its bytes as they change.
 pub async fn load(file: Option<PathBuf>, tasks: &mut JoinSet<()>) -> anyhow::Result<(Loaded, watch::Sender<Artifact>)> {
     let (path, seen) = (file.clone(), file.as_deref().and_then(stamp));
-    let loaded = spawn_blocking(move || {
+    let loaded = compiler::CORES.run(move || {
         let artifact = path.as_deref().map_or_else(|| Ok(Artifact::embedded_core()?), Artifact::read)?;
         let name = path.map_or("the embedded core".into(), |path| path.display().to_string());
         Loaded::compile(artifact, Source::Embedded).context(name)

@@ -1,5 +1,6 @@
 //! The background work: following the controller's namespace, and bringing in the cores and plugins that it names.
 
+mod compiler;
 mod cores;
 mod embedded;
 mod plugins;

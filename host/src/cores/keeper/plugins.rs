@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
+use super::compiler;
 use super::shared::{Setback, Shared, off_thread};
 use crate::Problem;
 use crate::cores::home::{ActivePlugin, Data, Declaration, Outcome, PLUGIN_PREFIX, PluginStatus, fingerprint};
@@ -166,7 +167,7 @@ impl PluginKeeper {
             Some(artifact) => artifact,
             None => self.shared.fetch(source).await.map_err(Setback::unavailable)?,
         };
-        off_thread(move || WasmPlugin::compile(&artifact)).await
+        Setback::if_failed(compiler::PLUGINS.run(move || WasmPlugin::compile(&artifact)).await)
     }
 
     fn report(&self) {

@@ -43,6 +43,11 @@ impl Setback {
         Self::new(Outcome::Refused, reason)
     }
 
+    /// A refusal, whether the work or the thread that ran it failed.
+    pub fn if_failed<T>(result: Result<Result<T, impl ToString>, impl ToString>) -> Result<T, Self> {
+        result.map_err(Self::refused)?.map_err(Self::refused)
+    }
+
     pub fn unavailable(error: anyhow::Error) -> Self {
         Self::new(Outcome::Unavailable, Problem::of(&error))
     }
@@ -109,5 +114,5 @@ impl Shared {
 pub async fn off_thread<T: Send + 'static, E: ToString + Send + 'static>(
     work: impl FnOnce() -> Result<T, E> + Send + 'static,
 ) -> Result<T, Setback> {
-    tokio::task::spawn_blocking(work).await.map_err(Setback::refused)?.map_err(Setback::refused)
+    Setback::if_failed(tokio::task::spawn_blocking(work).await)
 }

@@ -14,7 +14,8 @@ use self::gather::{Objects, Scope};
 use self::target::Target;
 use super::Exit;
 use crate::cluster::Connection;
-use crate::report::{Format, Report, load_core};
+use crate::report::{Format, Report};
+use crate::sandbox::WasmCore;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -96,12 +97,12 @@ fn is_fleeting(findings: &[Finding]) -> bool {
 
 impl Args {
     async fn ask<R: Report>(&self, target: Option<&Target>, is_doubtful: impl Fn(&R) -> bool) -> anyhow::Result<R> {
-        let core = load_core();
+        let mut core = WasmCore::precompiled()?;
         if !self.filename.is_empty() {
             let namespace = self.connection.namespace.as_deref().filter(|_| !self.all_namespaces);
             let objects = dump::read(&self.filename, namespace)?;
             let input = objects.into_input(self.query(target, namespace), self.saved_at.unwrap_or_else(Timestamp::now));
-            return R::ask(&mut core.await?, &input);
+            return R::ask(&mut core, &input);
         }
         let cluster = self.connection.connect().await?;
         let namespace = (!self.all_namespaces).then(|| cluster.namespace());
@@ -112,7 +113,6 @@ impl Args {
             anyhow::Ok(objects.into_input(self.query(target, namespace), now))
         };
         let input = gather().await?;
-        let mut core = core.await?;
         let report = R::ask(&mut core, &input)?;
         if !is_doubtful(&report) {
             return Ok(report);

@@ -70,7 +70,7 @@ impl Command {
             Self::Explain(args) => explain::run(args).await,
             Self::Logs(args) => logs::run(args).await,
             Self::Wait(args) => wait::run(args).await,
-            Self::Schedule(args) => schedule::run(args).await,
+            Self::Schedule(args) => schedule::run(args),
             Self::Simulate(args) => simulate::run(args).await,
             Self::Run(args) => run::run(args).await,
             Self::Adopt(args) => adopt::run(args).await,

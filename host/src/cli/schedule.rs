@@ -5,7 +5,8 @@ use jobwright_wit::report::{Query, Remark, ScheduleQuery, ScheduleReport};
 
 use super::Exit;
 use super::explain::parse_instant;
-use crate::report::{Format, Report, load_core};
+use crate::report::{Format, Report};
+use crate::sandbox::WasmCore;
 use crate::{Problem, terminal};
 
 #[derive(clap::Args)]
@@ -32,14 +33,14 @@ pub struct Args {
     output: Format,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<Exit> {
+pub fn run(args: Args) -> anyhow::Result<Exit> {
     let [expression] = <[String; 1]>::try_from(args.expression).map_err(|words| {
         Problem::new(format!("the schedule came as {} words", words.len()))
             .help("put quotes around it, or the shell splits it and replaces each * with file names")
     })?;
     let is_assumed = args.time_zone.is_none() && !expression.contains("TZ=") && !expression.starts_with("@every");
     let query = Query::Schedule(ScheduleQuery { expression, time_zone: args.time_zone, count: args.count });
-    let report = ScheduleReport::ask(&mut load_core().await?, &query.into_input(args.from.as_millisecond()))?;
+    let report = ScheduleReport::ask(&mut WasmCore::precompiled()?, &query.into_input(args.from.as_millisecond()))?;
     if let Some(Remark { message, help, .. }) = &report.error {
         return Err(help.iter().fold(Problem::new(message), Problem::help).into());
     }

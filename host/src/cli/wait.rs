@@ -12,7 +12,8 @@ use super::Exit;
 use super::explain::gather::{Objects, Scope};
 use super::explain::target::Target;
 use crate::cluster::{Change, Cluster, Connection, follow, with_query};
-use crate::report::{Format, Report, load_core};
+use crate::report::{Format, Report};
+use crate::sandbox::WasmCore;
 use crate::terminal;
 
 const HELP: &str = "\
@@ -45,7 +46,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let target = Target::parse_among(&args.target, &[Kind::Job])?;
-    let (core, cluster) = (load_core(), args.connection.connect().await?);
+    let (mut core, cluster) = (WasmCore::precompiled()?, args.connection.connect().await?);
     let mut job = target.get(&cluster).await?;
     let limit = args.timeout.map(|limit| Instant::now() + Duration::from_millis(limit.unsigned_abs()));
     let is_gone = watch(&cluster, &target, &mut job, limit).await?;
@@ -68,7 +69,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         let viewpoint = Viewpoint { context: args.connection.context, ..Viewpoint::default() };
         let (namespace, name) = (Some(cluster.namespace().into()), target.name.clone());
         let query = Query::Object(ObjectQuery { kind: Kind::Job, namespace, name, at: None, viewpoint });
-        let mut report = Explanation::ask(&mut core.await?, &objects.into_input(query, Timestamp::now()))?;
+        let mut report = Explanation::ask(&mut core, &objects.into_input(query, Timestamp::now()))?;
         if exit == Exit::Success && args.output == Format::Text {
             (report.facts, report.timeline, report.unseen) = Default::default();
         }

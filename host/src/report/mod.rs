@@ -57,9 +57,3 @@ pub fn print_data(data: &(impl Serialize + ?Sized), format: Format) -> anyhow::R
     };
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }
-
-/// Starts compiling the embedded core, so that it is ready by the time that the cluster has answered.
-pub fn load_core() -> impl Future<Output = anyhow::Result<WasmCore>> {
-    let compiling = tokio::task::spawn_blocking(WasmCore::embedded);
-    async { compiling.await? }
-}

@@ -18,11 +18,13 @@ impl Compiled {
         Self::with(artifact, Fuel::Counted)
     }
 
-    pub(super) fn with(artifact: &Artifact, fuel: Fuel) -> Result<Self, Problem> {
-        let engine = engine(fuel)?;
-        let invalid = |error: wasmtime::Error| Problem::new(format!("the component is not valid: {error:#}"));
-        let component = Component::from_binary(engine, artifact.wasm()).map_err(invalid)?;
-        let instance = Linker::new(engine).instantiate_pre(&component).map_err(|error| {
+    fn with(artifact: &Artifact, fuel: Fuel) -> Result<Self, Problem> {
+        Self::link(&Component::from_binary(engine(fuel)?, artifact.wasm()).map_err(invalid)?)
+    }
+
+    pub(super) fn link(component: &Component) -> Result<Self, Problem> {
+        let engine = component.engine();
+        let instance = Linker::new(engine).instantiate_pre(component).map_err(|error| {
             match component.component_type().imports(engine).next() {
                 Some((name, _)) => Problem::new(format!("the component imports {name}, and may import nothing"))
                     .help("build it for wasm32-unknown-unknown: the sandbox has no WASI"),
@@ -57,6 +59,10 @@ impl Compiled {
         store.limiter(|meter| meter);
         Room { store, _slot: slot }
     }
+}
+
+fn invalid(error: wasmtime::Error) -> Problem {
+    Problem::new(format!("the component is not valid: {error:#}"))
 }
 
 /// A store, and the place that its instance takes in the engine's pool.

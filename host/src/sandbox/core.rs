@@ -8,8 +8,7 @@ use jobwright_driver::{Call, Core, CoreError, ObjectRef};
 use jobwright_wit::{Decision, ExplainInput};
 
 use super::compiled::Room;
-use super::engine::Fuel;
-use super::{Artifact, Compiled, Digest, Limits, Provenance, v0_1, weight};
+use super::{Artifact, Compiled, Digest, Limits, Provenance, precompiled, v0_1, weight};
 use crate::Problem;
 
 const INTERFACE: &str = "jobwright:core/decide@";
@@ -34,8 +33,16 @@ enum Bindings {
 }
 
 impl WasmCore {
+    /// Compiled and metered as any other core is, which is how the controller runs it.
     pub fn embedded() -> anyhow::Result<Self> {
         Self::compile(&Artifact::embedded_core()?).context("the embedded core")
+    }
+
+    /// The embedded core for a command: ready at once, and quicker.
+    pub fn precompiled() -> anyhow::Result<Self> {
+        let artifact = Artifact::embedded_core()?;
+        let compiled = precompiled::embedded_core().or_else(|_| Compiled::new(&artifact));
+        compiled.and_then(|compiled| Self::bind(&artifact, compiled)).context("the embedded core")
     }
 
     pub fn from_file(path: &Path) -> anyhow::Result<Self> {
@@ -111,8 +118,8 @@ impl Core for WasmCore {
     }
 }
 
-/// The embedded core, with one instance for all its decisions and no count of its fuel. It is known to keep nothing
-/// between calls, so this only saves time. A simulation makes tens of thousands of them.
+/// The precompiled core, with one instance for all its decisions. It is known to keep nothing between calls, so this
+/// only saves time. A simulation makes tens of thousands of them.
 pub struct ReusedCore {
     core: WasmCore,
     instance: Option<(Room, v0_1::Instance)>,
@@ -120,9 +127,7 @@ pub struct ReusedCore {
 
 impl ReusedCore {
     pub fn embedded() -> anyhow::Result<Self> {
-        let artifact = Artifact::embedded_core()?;
-        let core = Compiled::with(&artifact, Fuel::Uncounted).and_then(|compiled| WasmCore::bind(&artifact, compiled));
-        Ok(Self { core: core.context("the embedded core")?, instance: None })
+        Ok(Self { core: WasmCore::precompiled()?, instance: None })
     }
 }
 

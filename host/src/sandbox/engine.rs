@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
-use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
+use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Strategy};
 
+use super::settings;
 use super::slots::SLOTS;
 use crate::Problem;
 
@@ -18,7 +19,7 @@ pub(super) const MAX_MEMORY: usize = 2 << 30;
 #[derive(Clone, Copy)]
 pub(super) enum Fuel {
     Counted,
-    /// For the embedded core in a simulation. Counting would take half of its time.
+    /// For the precompiled core. Counting would take half of its time.
     Uncounted,
 }
 
@@ -30,15 +31,13 @@ pub(super) fn engine(fuel: Fuel) -> Result<&'static Engine, Problem> {
 }
 
 fn start(fuel: Fuel) -> anyhow::Result<Engine> {
-    let mut config = Config::new();
-    config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
-    // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
-    let is_baseline = cfg!(target_arch = "x86_64");
-    config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift });
-
     let engine = match fuel {
-        Fuel::Uncounted => Engine::new(&config)?,
+        Fuel::Uncounted => Engine::new(&settings::common())?,
         Fuel::Counted => {
+            let mut config = settings::common();
+            // Calls are short, so the baseline compiler's quick start is worth more than optimised code.
+            let is_baseline = cfg!(target_arch = "x86_64");
+            config.strategy(if is_baseline { Strategy::Winch } else { Strategy::Cranelift });
             // On one thread the baseline compiler takes the least CPU.
             config.consume_fuel(true).parallel_compilation(!is_baseline);
             // The pool reserves much address space, which `ulimit -v` or a small kernel may deny.

@@ -9,6 +9,8 @@ mod core;
 mod digest;
 mod engine;
 mod limits;
+mod precompiled;
+mod settings;
 mod slots;
 mod v0_1;
 mod weight;

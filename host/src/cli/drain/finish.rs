@@ -57,7 +57,7 @@ fn consult_core(jobs: Vec<&Job>) -> anyhow::Result<HashMap<String, StatusWrite>>
     if jobs.is_empty() {
         return Ok(HashMap::new());
     }
-    let (core, mut driver, now) = (WasmCore::embedded()?, Driver::new(Config::new(Mode::OptIn, 0)), now());
+    let (core, mut driver, now) = (WasmCore::precompiled()?, Driver::new(Config::new(Mode::OptIn, 0)), now());
     let pods: Vec<_> = jobs.iter().flat_map(|job| &job.pods).collect();
     for (resource, objects) in [(Resource::Pods, pods), (Resource::Jobs, jobs.iter().map(|job| &job.object).collect())]
     {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use jobwright_wit::{Action, Duty, Event, Question, Stage, Urgency};
+use jobwright_wit::{Action, Duty, Entry, Event, Plan, Question, Stage, Urgency, names};
 
 use crate::Resource;
 use crate::archive::Archive;
@@ -46,6 +46,10 @@ pub struct Pass {
     pub duty: Duty,
     /// It carries out a plan, rather than reads.
     pub is_plan: bool,
+    /// The core has said that the plan's own changes call for no other.
+    pub is_conclusive: bool,
+    /// One of those changes has been overlooked. It counts after all if the plan fails.
+    pub has_echo: bool,
     pub course: Course,
     pub urgency: Urgency,
     pub outstanding: usize,
@@ -56,8 +60,9 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn of_plan(subject: Option<Rc<Workload>>, version: u64, duty: Duty, stages: Vec<Stage>) -> Self {
-        Self { subject, version, duty, is_plan: true, stages: stages.into(), ..Self::of_reads([]) }
+    pub fn of_plan(subject: Option<Rc<Workload>>, version: u64, duty: Duty, plan: Plan) -> Self {
+        let is_conclusive = Entry::find(&plan.extensions, names::CONCLUSIVE).is_some();
+        Self { subject, version, duty, is_plan: true, is_conclusive, stages: plan.stages.into(), ..Self::of_reads([]) }
     }
 
     pub fn of_reads(reads: impl IntoIterator<Item = Op>) -> Self {
@@ -66,6 +71,8 @@ impl Pass {
             version: 0,
             duty: Duty::Observe,
             is_plan: false,
+            is_conclusive: false,
+            has_echo: false,
             course: Course::Clean,
             urgency: Urgency::Normal,
             outstanding: 0,

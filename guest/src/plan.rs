@@ -1,8 +1,8 @@
 //! Putting a plan together, and asking for what it needs.
 
 use jobwright_wit::{
-    Action, AnnotationChange, Context, Decision, Event, Failure, Finding, Instant, Plan, Question, Stage, StatusWrite,
-    Urgency,
+    Action, AnnotationChange, Context, Decision, Entry, Event, Failure, Finding, Instant, Plan, Question, Stage,
+    StatusWrite, Urgency, names,
 };
 use serde::Serialize;
 
@@ -76,6 +76,7 @@ pub fn status_is_held_up(context: &Context) -> bool {
 pub struct Planner {
     stages: Vec<Stage>,
     wake: Option<Instant>,
+    extensions: Vec<Entry>,
 }
 
 impl Planner {
@@ -111,12 +112,19 @@ impl Planner {
         self.wake = self.wake.into_iter().chain(at).min();
     }
 
+    /// Promises that the plan's own writes call for no further plan, which spares the driver a call.
+    pub fn conclude(&mut self) {
+        if self.has_requests() {
+            self.extensions.push(Entry::new(names::CONCLUSIVE, ""));
+        }
+    }
+
     pub fn has_requests(&self) -> bool {
         self.stages.iter().flat_map(|stage| &stage.actions).any(|action| !matches!(action, Action::Emit(_)))
     }
 
     pub fn finish(self) -> Plan {
-        Plan { stages: self.stages, wake: self.wake, extensions: Vec::new() }
+        Plan { stages: self.stages, wake: self.wake, extensions: self.extensions }
     }
 }
 

@@ -1,7 +1,5 @@
 //! Consulting the policy plugins.
 
-use std::collections::BTreeMap;
-
 use jobwright_wit::{Action, Finding, Plugin, Question, VerdictQuery, names, policy};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -36,14 +34,12 @@ pub fn broken(plugin: &Plugin, cause: &str) -> Action {
 }
 
 pub fn metadata(object: &Metadata) -> policy::Metadata {
-    let entries = |map: &BTreeMap<String, String>| {
-        let declared = map.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
-        declared.map(|(key, value)| policy::Entry { key: key.clone(), value: value.clone() }).collect()
-    };
+    let entry = |key: &String, value: &str| policy::Entry { key: key.clone(), value: value.into() };
+    let declared = object.annotations.iter().filter(|(key, _)| !names::RECORDS.contains(&key.as_str()));
     policy::Metadata {
         namespace: object.namespace.clone(),
         name: object.name.clone(),
-        labels: entries(&object.labels),
-        annotations: entries(&object.annotations),
+        labels: object.labels.iter().map(|(key, value)| entry(key, value)).collect(),
+        annotations: declared.map(|(key, value)| entry(key, value.text())).collect(),
     }
 }

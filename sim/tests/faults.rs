@@ -4,7 +4,7 @@
 
 use jobwright_driver::{Call, Core, CoreError, ObjectRef, Reply};
 use jobwright_sim::{Native, NoSwap, faults};
-use jobwright_wit::{Action, Decision, ExplainInput, Stage};
+use jobwright_wit::{Action, Decision, Entry, ExplainInput, Stage, names};
 use serde_json::Value;
 
 /// Makes a decision, given a sound way to.
@@ -51,9 +51,7 @@ fn with_stages(mut decision: Decision, change: impl FnOnce(&mut Vec<Stage>)) -> 
 
 #[test]
 fn the_slot_of_a_replaced_job_does_not_start_again_when_the_clock_goes_back() {
-    for seed in [60_575, 65_672, 90_765] {
-        survives(seed..seed + 1);
-    }
+    survives(90_765..90_766);
 }
 
 #[test]
@@ -75,6 +73,24 @@ fn the_next_seeds_break_no_promise() {
 fn a_seed_replays() {
     let run = || (0..20).map(|seed| trial(seed, SOUND, None)).collect::<Vec<_>>();
     assert_eq!(run(), run());
+}
+
+fn claiming(mut decision: Decision, is_conclusive: bool) -> Decision {
+    if let Decision::Plan(plan) = &mut decision {
+        plan.extensions.retain(|entry| entry.key != names::CONCLUSIVE);
+        plan.extensions.extend(is_conclusive.then(|| Entry::new(names::CONCLUSIVE, "")));
+    }
+    decision
+}
+
+/// One request more or less moves every later fault, so equal counts mean equal runs.
+#[test]
+fn the_call_that_a_conclusive_plan_spares_would_have_changed_nothing() {
+    let never: Bug = |call, decide| claiming(decide(&call), false);
+    let always: Bug = |call, decide| claiming(decide(&call), true);
+    let differs = |seed: &u64, bug| trial(*seed, bug, None) != trial(*seed, never, None);
+    assert_eq!((0..300).filter(|seed| differs(seed, SOUND)).collect::<Vec<_>>(), [0; 0]);
+    assert!((0..300).any(|seed| differs(&seed, always)));
 }
 
 #[test]

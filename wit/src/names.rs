@@ -35,6 +35,8 @@ pub const STALLED: &str = "jobwright.dev/Stalled";
 
 /// In a plan's extensions, this and a pod's name give the action of the `podFailurePolicy` rule that the pod matched.
 pub const MATCHED_RULE: &str = "matched-rule/";
+/// In a plan's extensions, it says that a call to confirm the plan would find nothing to do.
+pub const CONCLUSIVE: &str = "conclusive";
 
 pub const TRACKING_FINALIZER: &str = "batch.kubernetes.io/job-tracking";
 pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";

@@ -6,7 +6,7 @@ use jobwright_wit::{Claim, Deletion, Entry, Phase, Pod, names};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::metadata::{Metadata, Owner};
+use super::metadata::{Metadata, Owner, Text};
 use super::selector::Labels;
 use super::store::{Head, Member};
 
@@ -52,20 +52,20 @@ struct Container {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Status {
-    phase: String,
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Status<'a> {
+    phase: Text<'a>,
     start_time: Option<Timestamp>,
-    conditions: Vec<Condition>,
+    conditions: Vec<Condition<'a>>,
     container_statuses: Vec<ContainerStatus>,
     init_container_statuses: Vec<ContainerStatus>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Condition {
-    r#type: String,
-    status: String,
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Condition<'a> {
+    r#type: Text<'a>,
+    status: Text<'a>,
     last_transition_time: Option<Timestamp>,
 }
 
@@ -147,11 +147,11 @@ fn complete(pod: &mut Pod, spec: &Spec, status: &Status, json: &str) -> serde_js
     let is_sidecar = |container: &&ContainerStatus| spec.sidecars().any(|name| name == container.name);
     let sidecars = || status.init_container_statuses.iter().filter(is_sidecar);
     let all = || status.container_statuses.iter().chain(&status.init_container_statuses);
-    let ready = status.conditions.iter().find(|condition| condition.r#type == "Ready");
+    let ready = status.conditions.iter().find(|condition| &*condition.r#type == "Ready");
     let ends = status.container_statuses.iter().chain(sidecars());
     let ends: Option<Vec<_>> = ends.map(|container| container.state.terminated.as_ref()?.finished_at).collect();
 
-    pod.phase = match status.phase.as_str() {
+    pod.phase = match &*status.phase {
         "" | "Pending" => Phase::Pending,
         "Running" => Phase::Running,
         "Succeeded" => Phase::Succeeded,
@@ -159,7 +159,7 @@ fn complete(pod: &mut Pod, spec: &Spec, status: &Status, json: &str) -> serde_js
         _ => Phase::Unknown,
     };
     pod.node = spec.node_name.clone().filter(|node| !node.is_empty());
-    pod.ready = ready.is_some_and(|ready| ready.status == "True");
+    pod.ready = ready.is_some_and(|ready| &*ready.status == "True");
     pod.ready_changed = ready.and_then(|ready| ready.last_transition_time).map(Timestamp::as_millisecond);
     pod.gated = !spec.scheduling_gates.is_empty();
     pod.started = status.start_time.map(Timestamp::as_millisecond);

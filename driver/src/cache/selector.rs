@@ -10,7 +10,8 @@ pub struct Labels(Box<str>);
 
 impl<'a> FromIterator<(&'a str, &'a str)> for Labels {
     fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(labels: I) -> Self {
-        Self(labels.into_iter().flat_map(|(key, value)| [key, "=", value, ","]).collect::<Vec<_>>().concat().into())
+        let labels: Vec<_> = labels.into_iter().map(|(key, value)| [key, "=", value, ","]).collect();
+        Self(labels.as_flattened().concat().into())
     }
 }
 

@@ -13,7 +13,7 @@ use jobwright_wit::{Event, Instant};
 use crate::budget::Bucket;
 use crate::cache::{Cache, Uid};
 use crate::events::{Events, Pending};
-use crate::pass::Op;
+use crate::pass::{Op, Pass};
 use crate::tasks::Tasks;
 use crate::{Config, Kind, Notice, ObjectRef, RequestId, Resource};
 
@@ -116,9 +116,11 @@ impl Driver {
 
     /// Moves the task's pass on as far as it goes without a request.
     fn advance(&mut self, uid: &str, now: Instant) {
-        if let Some(task) = self.tasks.get(uid) {
-            let (object, events) = (task.object.clone(), task.pass.as_mut().map(|pass| pass.advance()));
-            events.into_iter().flatten().for_each(|event| self.emit(now, &object, event));
+        if let Some(task) = self.tasks.get(uid)
+            && let Some(events) = task.pass.as_mut().map(Pass::advance).filter(|events| !events.is_empty())
+        {
+            let object = task.object.clone();
+            events.into_iter().for_each(|event| self.emit(now, &object, event));
         }
         self.tasks.refile(uid, now);
     }

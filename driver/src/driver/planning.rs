@@ -105,7 +105,7 @@ impl Driver {
         (task.answers, task.rounds) = (Vec::new(), 0);
         task.wake = plan.wake.map(|at| if at > now { at } else { now + SHORTEST_SLEEP });
         task.not_before = now + pause_after(call);
-        task.pass = Some(Pass::of_plan(subject, version, call.context().duty, plan.stages));
+        task.pass = Some(Pass::of_plan(subject, version, call.context().duty, plan));
     }
 
     fn give_up(&mut self, now: Instant, object: &ObjectRef, notice: Notice) {

@@ -2,6 +2,7 @@
 //!
 //! The two statuses are also written, so they carry along the fields that this version does not know.
 
+mod annotation;
 pub mod cronjob;
 pub mod job;
 pub mod pod;
@@ -12,6 +13,7 @@ use jobwright_wit::{Entry, names};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use self::annotation::Annotation;
 use crate::time::Time;
 
 /// Fields that pass through untouched.
@@ -27,7 +29,7 @@ pub struct Metadata {
     pub deletion_timestamp: Option<Time>,
     pub deletion_grace_period_seconds: Option<i64>,
     pub labels: BTreeMap<String, String>,
-    pub annotations: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, Annotation>,
     pub finalizers: Vec<String>,
     pub owner_references: Vec<OwnerReference>,
 }
@@ -43,14 +45,14 @@ pub struct OwnerReference {
 
 impl Metadata {
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.get(key).map(String::as_str)
+        self.annotations.get(key).map(Annotation::text)
     }
 
     /// The annotations under `jobwright.dev/`, other than records.
     pub fn ours(&self) -> Vec<Entry> {
         let is_ours = |key: &str| key.starts_with(names::PREFIX) && !names::RECORDS.contains(&key);
         let ours = self.annotations.iter().filter(|(key, _)| is_ours(key));
-        ours.map(|(key, value)| Entry::new(key, value)).collect()
+        ours.map(|(key, value)| Entry::new(key, value.text())).collect()
     }
 
     pub fn created(&self) -> Time {

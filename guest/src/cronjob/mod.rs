@@ -64,6 +64,9 @@ fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
     planner.stage(Urgency::Due, turn.replaced);
     // Pruning comes after the write that covers the Jobs' slots and records their outcomes.
     planner.stage(Urgency::Normal, turn.start.into_iter().chain(pruned));
+    if timetable.is_some_and(|timetable| timetable.due.is_empty()) && view.sees_all_active() {
+        planner.conclude();
+    }
     Ok(())
 }
 

@@ -58,6 +58,11 @@ impl<'a> View<'a> {
         self.input.children.iter().filter(|child| child.ending().is_none())
     }
 
+    /// Whether the snapshot has each Job that the status lists. The record of any other follows the status by one call.
+    pub fn sees_all_active(&self) -> bool {
+        self.cronjob.status.active.iter().all(|active| self.input.children.iter().any(|child| child.uid == active.uid))
+    }
+
     /// The slot that the Job was started for. One that was made by hand or from a copied manifest has none.
     pub fn slot_of(&self, child: &Child) -> Option<Instant> {
         child.scheduled_for.filter(|slot| is_job_of_slot(&self.cronjob.metadata.name, &child.name, *slot))

@@ -1,6 +1,6 @@
 //! Running a Job.
 //!
-//! Each call makes one step. The driver applies the replies and calls again until the plan is empty.
+//! Each call makes one step. The driver applies the replies and calls again, until a plan is empty or conclusive.
 
 pub mod backoff;
 mod evidence;
@@ -21,7 +21,7 @@ mod tests;
 mod ttl;
 mod view;
 
-use jobwright_wit::{Action, Duty, JobInput, Plan, Urgency};
+use jobwright_wit::{Action, Claim, Duty, JobInput, Phase, Plan, Urgency};
 
 use self::evidence::Evidence;
 use self::ledger::Ledger;
@@ -53,7 +53,7 @@ pub fn plan(input: &JobInput) -> Result<Plan, Error> {
     }
     ttl::expire(&view, &mut planner)?;
     let plan = planner.finish();
-    Ok(Plan { extensions: rulings::matched_rules(&view, &plan), ..plan })
+    Ok(Plan { extensions: [rulings::matched_rules(&view, &plan), plan.extensions].concat(), ..plan })
 }
 
 fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
@@ -115,7 +115,17 @@ fn run(view: &View, planner: &mut Planner) -> Result<(), Error> {
     if desired.ending().is_none() {
         planner.wake_by([view.deadline(), scale.retry_at, stops.wake, stall.wake].into_iter().flatten());
     }
+    let ends_cleanly = desired.ending().is_some() && evidence.record.pods.is_empty() && needs_no_aftercare(view);
+    if ends_cleanly || (only_progress && ledger.releases.is_empty()) {
+        planner.conclude();
+    }
     Ok(())
+}
+
+/// Whether, once it has finished and its pods are let go, there is no failure to follow and no TTL to start.
+fn needs_no_aftercare(view: &View) -> bool {
+    view.job.spec.ttl_seconds_after_finished.is_none()
+        && view.input.pods.iter().all(|pod| pod.claim == Claim::Owned && pod.phase == Phase::Succeeded)
 }
 
 /// A finished Job counts nothing more. Its pods are let go, and its record follows them.

@@ -59,8 +59,9 @@ fn version(text: &str, uid: &str) -> Option<u32> {
         uid: String,
     }
     // A record as this release writes it says so at once, and need not be read to its end.
-    if text.starts_with(&format!(r#"{{"version":{VERSION},"uid":"{uid}","#)) {
-        return Some(VERSION);
+    let opening = [r#"{"version":1,"uid":""#, uid, "\","];
+    if opening.into_iter().try_fold(text, str::strip_prefix).is_some() {
+        return Some(1);
     }
     serde_json::from_str(text).ok().filter(|header: &Header| header.uid == uid).map(|header| header.version)
 }
@@ -122,8 +123,8 @@ mod tests {
     use super::*;
 
     fn job(record: Option<&str>) -> Metadata {
-        let annotations = record.map(|text| (names::FAILURES.to_owned(), text.to_owned())).into_iter().collect();
-        Metadata { uid: "u".into(), annotations, ..Metadata::default() }
+        let annotations: serde_json::Value = record.map(|text| (names::FAILURES, text)).into_iter().collect();
+        serde_json::from_value(serde_json::json!({ "uid": "u", "annotations": annotations })).unwrap()
     }
 
     fn record() -> Failures {

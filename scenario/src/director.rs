@@ -78,6 +78,12 @@ impl Director {
         }
     }
 
+    /// Lets the history drop the details of what has gone, unless the scenario may ask for them.
+    pub fn keep_history_brief(&mut self) {
+        let script = &self.scenario.script;
+        self.history.is_brief = script.steps.is_empty() && script.expect.is_empty();
+    }
+
     /// Takes a pod, Job, CronJob, ConfigMap, Node or event, with its `kind`. Old news does no harm.
     pub fn observe(&mut self, now: Instant, object: &Json, is_gone: bool) {
         if self.history.observe(object, is_gone) && object["kind"] == "Pod" {

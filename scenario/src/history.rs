@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Address;
 use crate::format::{Numbers, Target};
-use crate::json::{Json, controller, meta, text};
+use crate::json::{Json, controller, ending, meta, object, text};
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -19,6 +19,8 @@ pub struct History {
     births: FxHashMap<(String, String, Option<u32>), u32>,
     /// By the UID of their object, then by their own name.
     events: FxHashMap<String, BTreeMap<String, Event>>,
+    /// It keeps no events, and of what has gone only who it was and how a Job ended.
+    pub(crate) is_brief: bool,
 }
 
 #[derive(Debug)]
@@ -54,7 +56,9 @@ impl History {
     /// Says whether it is news, and no event.
     pub fn observe(&mut self, object: &Json, is_gone: bool) -> bool {
         if object["kind"] == "Event" {
-            self.note_event(object);
+            if !self.is_brief {
+                self.note_event(object);
+            }
             return false;
         }
         let version = meta(object, "resourceVersion").parse().unwrap_or(0);
@@ -73,7 +77,8 @@ impl History {
             *births += 1;
             (entry.owner, entry.ordinal) = (Some(owner.into()), *births);
         }
-        (entry.object, entry.version) = (object.clone(), version.max(entry.version));
+        entry.object = if is_gone && self.is_brief { outline(object) } else { object.clone() };
+        entry.version = version.max(entry.version);
         entry.is_gone |= is_gone;
         true
     }
@@ -128,6 +133,16 @@ impl History {
                 && Numbers::admit(target.index.as_ref(), index)
                 && Numbers::admit(target.attempt.as_ref(), attempt)
         })
+    }
+}
+
+fn outline(object: &Json) -> Json {
+    let [name, namespace, uid] = ["name", "namespace", "uid"].map(|field| object["metadata"][field].clone());
+    let ending = ending(object).map(|it| object! { "status": it["status"].clone(), "type": it["type"].clone() });
+    object! {
+        "kind": object["kind"].clone(),
+        "metadata": object! { "name": name, "namespace": namespace, "uid": uid },
+        "status": ending.map(|ending| object! { "conditions": vec![ending] }),
     }
 }
 

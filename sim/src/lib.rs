@@ -18,5 +18,5 @@ pub mod timeline;
 mod world;
 
 pub use controller::{Components, Native, NoSwap};
-pub use report::{Report, Tally, VERSION, Verdict, simulate};
+pub use report::{Report, Tally, VERSION, Verdict, report, simulate};
 pub use world::{Observer, World};

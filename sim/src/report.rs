@@ -58,22 +58,32 @@ pub fn simulate<O: Observer>(
     components: &mut dyn Components,
     observer: O,
 ) -> Result<(Report, World<'_, (Timeline, O)>), Error> {
-    limits::check(&scenario, components.parts().0)?;
     let mut world = World::new(scenario.clone(), components, (Timeline::default(), observer), 1);
+    Ok((play(&scenario, &mut world)?, world))
+}
+
+/// The same report as [`simulate`] gives. With nobody to look at the world afterwards, far less of it is kept.
+pub fn report(scenario: Arc<Scenario>, components: &mut dyn Components) -> Result<Report, Error> {
+    let mut world = World::new(scenario.clone(), components, (Timeline::default(), ()), 1);
+    world.director.keep_history_brief();
+    play(&scenario, &mut world)
+}
+
+fn play<O: Observer>(scenario: &Scenario, world: &mut World<'_, (Timeline, O)>) -> Result<Report, Error> {
+    limits::check(scenario, world.components.parts().0)?;
     world.run_until(Instant::MAX)?;
     world.server.expire_events(world.now);
-    let report = Report {
+    Ok(Report {
         version: VERSION,
         about: scenario.script.about.clone(),
         start: timestamp(scenario.start()).to_string(),
         end: timestamp(world.now).to_string(),
         timeline: world.observer.0.take(),
         tally: Tally::of(world.director.history()),
-        verdicts: verdicts(&world.server, world.components.parts().0, world.now, &scenario),
+        verdicts: verdicts(&world.server, world.components.parts().0, world.now, scenario),
         failure: world.director.verdict().cloned().and_then(Result::err),
         ignored: scenario.ignored.iter().cloned().collect(),
-    };
-    Ok((report, world))
+    })
 }
 
 impl Tally {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jobwright_driver::{Notice, Refusal, Reply, Request, Resource, Verb};
+use jobwright_driver::{Driver, Notice, Refusal, Reply, Request, Resource, Verb};
 use jobwright_scenario::{Address, Command, Director, Error, Scenario, Setting};
 use jobwright_wit::Instant;
 
@@ -71,11 +71,12 @@ impl<'a, O: Observer> World<'a, O> {
         loop {
             self.settle()?;
             while let Some(order) = self.director.poll_order(self.now) {
-                let is_scripted = order.is_scripted;
+                // The controller sees a step whole, and gets to answer the nodes before the next is judged. A node's
+                // first report follows the binding and its event at once.
+                let is_whole = !order.is_scripted && !matches!(order.command, Command::Bind(..) | Command::Create(_));
                 self.obey(order);
                 self.publish();
-                // The controller sees a step whole, and gets to answer the nodes before the next is judged.
-                if !is_scripted {
+                if is_whole {
                     self.settle()?;
                 }
             }
@@ -149,11 +150,12 @@ impl<'a, O: Observer> World<'a, O> {
     fn drive(&mut self) -> bool {
         let (Some(driver), now) = (&mut self.controller.driver, self.now + self.controller.skew) else { return false };
         let (core, plugins) = self.components.parts();
-        let mut was_busy = driver.step(now, core, plugins);
-        while let Some(request) = driver.poll_request(now) {
-            self.network.send(self.now, Packet::Request(request));
-            was_busy = true;
-        }
+        let mut send = |driver: &mut Driver| {
+            let requests = std::iter::from_fn(|| driver.poll_request(now));
+            requests.map(|request| self.network.send(self.now, Packet::Request(request))).count() > 0
+        };
+        // The plans under way go first, so that the next is made with their replies if those come at once.
+        let was_busy = send(driver) || (driver.step(now, core, plugins) | send(driver));
         while let Some(notice) = driver.poll_notice() {
             self.observer.noticed(self.now, &notice);
         }

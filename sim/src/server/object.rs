@@ -8,10 +8,10 @@ use jobwright_scenario::json::{self, Json, items, text};
 use jobwright_wit::Instant;
 
 /// Of an object as text.
-const USUAL_SIZE: usize = 2_000;
+const USUAL_SIZE: usize = 4_000;
 
 /// Where an object lives. Nodes have an empty namespace.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub resource: Resource,
     pub namespace: String,

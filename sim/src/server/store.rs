@@ -1,7 +1,7 @@
 //! What etcd is to a real server: objects, a version counter, and the log of changes that watches follow.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeSet, VecDeque},
     rc::Rc,
 };
 
@@ -24,7 +24,7 @@ pub struct Change {
 #[derive(Debug, Default)]
 pub struct Store {
     version: u64,
-    objects: BTreeMap<Key, Rc<Object>>,
+    objects: FxHashMap<Key, Rc<Object>>,
     by_uid: FxHashMap<String, Rc<Object>>,
     /// By UID, the objects that name it as an owner, and the events about it.
     referrers: FxHashMap<String, BTreeSet<Key>>,
@@ -44,14 +44,14 @@ impl Store {
         self.by_uid.get(uid)
     }
 
+    /// In order of resource, namespace and name.
     pub fn all(&self) -> impl Iterator<Item = &Rc<Object>> {
-        self.objects.values()
+        sorted(self.objects.values())
     }
 
     /// In order of namespace and name.
     pub fn list(&self, resource: Resource) -> impl Iterator<Item = &Rc<Object>> {
-        let from_first = self.objects.range(Key::new(resource, "", "")..);
-        from_first.map(|(_, object)| object).take_while(move |object| object.key.resource == resource)
+        sorted(self.objects.values().filter(|object| object.key.resource == resource))
     }
 
     pub fn dependents(&self, owner: &str) -> impl Iterator<Item = &Rc<Object>> {
@@ -124,6 +124,12 @@ impl Store {
             }
         }
     }
+}
+
+fn sorted<'a>(objects: impl Iterator<Item = &'a Rc<Object>>) -> std::vec::IntoIter<&'a Rc<Object>> {
+    let mut objects: Vec<_> = objects.collect();
+    objects.sort_unstable_by_key(|object| &object.key);
+    objects.into_iter()
 }
 
 fn referents(object: &Object) -> impl Iterator<Item = &str> {

@@ -90,7 +90,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         plugins: plugins::from_arguments(&args.plugin)?,
         folder: scenario.file().and_then(|file| Path::new(file).parent()).unwrap_or(Path::new("")).into(),
     };
-    let (report, _) = jobwright_sim::simulate(Arc::new(scenario), &mut components, ()).map_err(problem)?;
+    let report = jobwright_sim::report(Arc::new(scenario), &mut components).map_err(problem)?;
     match args.output {
         Output::Json => writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?,
         Output::Timeline => render::timeline(&mut out, &report).and_then(|()| render::summary(&mut out, &report))?,

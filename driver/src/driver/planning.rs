@@ -105,7 +105,10 @@ impl Driver {
         (task.answers, task.rounds) = (Vec::new(), 0);
         task.wake = plan.wake.map(|at| if at > now { at } else { now + SHORTEST_SLEEP });
         task.not_before = now + pause_after(call);
-        task.pass = Some(Pass::of_plan(subject, version, call.context().duty, plan));
+        let mut pass = Pass::of_plan(subject, version, call.context().duty, plan);
+        // The call after a wide Job's plan starts its next pause, and so saves writes.
+        pass.is_conclusive &= pause_after(call) == 0;
+        task.pass = Some(pass);
     }
 
     fn give_up(&mut self, now: Instant, object: &ObjectRef, notice: Notice) {

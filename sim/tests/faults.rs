@@ -51,7 +51,9 @@ fn with_stages(mut decision: Decision, change: impl FnOnce(&mut Vec<Stage>)) -> 
 
 #[test]
 fn the_slot_of_a_replaced_job_does_not_start_again_when_the_clock_goes_back() {
-    survives(90_765..90_766);
+    for seed in [60_575, 65_672, 90_765] {
+        survives(seed..seed + 1);
+    }
 }
 
 #[test]

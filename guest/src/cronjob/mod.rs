@@ -3,6 +3,8 @@
 mod history;
 mod journal;
 mod status;
+#[cfg(test)]
+mod tests;
 mod timetable;
 mod turn;
 mod verdict;

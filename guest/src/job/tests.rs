@@ -16,7 +16,11 @@ fn blank() -> Pod {
 }
 
 fn actions(spec: &Value, status: &Value, pods: &[Pod]) -> Vec<Action> {
-    let metadata = json!({"name": "j", "uid": "u", "annotations": {"jobwright.dev/record": "false"}});
+    annotated_actions(&json!({"jobwright.dev/record": "false"}), spec, status, pods)
+}
+
+fn annotated_actions(annotations: &Value, spec: &Value, status: &Value, pods: &[Pod]) -> Vec<Action> {
+    let metadata = json!({"name": "j", "uid": "u", "annotations": annotations});
     let object = json!({"metadata": metadata, "spec": spec, "status": status}).to_string();
     let input = JobInput {
         context: Context::new(NOW, Mode::Replace, Duty::Run),
@@ -116,6 +120,19 @@ fn a_pod_that_is_listed_as_failed_does_not_complete_its_index() {
     let late = Pod { phase: Phase::Succeeded, index: Some(0), ..pod("a") };
     let status = written(&spec, &json!({"uncountedTerminatedPods": {"failed": ["a"]}}), &[late]).unwrap();
     assert_eq!((&status["completedIndexes"], &status["succeeded"]), (&Value::Null, &Value::Null));
+}
+
+#[test]
+fn the_logs_of_a_recorded_pod_are_saved_only_while_it_is_the_jobs() {
+    let container = json!({"name": "main", "state": {"terminated": {"exitCode": 1}}});
+    let record = json!({"version": 1, "uid": "u", "pods": [{"name": "a", "uid": "a", "containers": [container]}]});
+    let annotations = json!({"jobwright.dev/keep-logs": "10", "jobwright.dev/failures": record.to_string()});
+    let finished = json!({"conditions": [{"type": "Failed", "status": "True"}]});
+    let saves = |claim| {
+        let pods = [Pod { phase: Phase::Failed, claim, ..pod("a") }];
+        annotated_actions(&annotations, &json!({}), &finished, &pods).iter().any(|it| it.name() == "save-logs")
+    };
+    assert_eq!([saves(Claim::Owned), saves(Claim::Unowned)], [true, false]);
 }
 
 fn any_pod() -> impl Strategy<Value = Pod> {

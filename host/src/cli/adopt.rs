@@ -11,7 +11,7 @@ use self::switch::{MANAGED_BY, PAUSED, SCHEDULER, SUSPEND, Switch, annotation, d
 use super::Exit;
 use super::explain::target::Target;
 use crate::Problem;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, OLDEST_MINOR};
 use crate::terminal::aside;
 
 const HELP: &str = "\
@@ -20,9 +20,6 @@ Jobs that exist already stay with their controller. No slot is lost or doubled, 
 Examples:
   jobwright adopt cronjob/backup
   jobwright adopt cronjob/backup --scheduler --dry-run -o yaml";
-
-/// The first release whose API server keeps `managedBy`, and whose Job controller heeds it.
-const FIRST_MINOR: u32 = 32;
 
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
@@ -79,16 +76,12 @@ fn patch(cronjob: &Value, scheduler: bool) -> Result<Value, Problem> {
 }
 
 async fn check_version(cluster: &Cluster) -> anyhow::Result<()> {
-    let version: Value = cluster.decode(&cluster.get("/version").await?)?;
-    // Managed clusters write `31+`.
-    match version["minor"].as_str().and_then(|minor| minor.trim_end_matches('+').parse::<u32>().ok()) {
-        Some(minor) if version["major"] == "1" && minor < FIRST_MINOR => {
-            let problem =
-                Problem::new(format!("Jobs can opt in from Kubernetes 1.{FIRST_MINOR}, and this is 1.{minor}"));
-            Err(problem.help("`jobwright run --mode observe` keeps records on any cluster").into())
-        }
-        _ => Ok(()),
+    let version = cluster.version().await?;
+    if version.is_too_old() {
+        let problem = Problem::new(format!("Jobs can opt in from Kubernetes 1.{OLDEST_MINOR}, and this is {version}"));
+        return Err(problem.help("`jobwright run --mode observe` keeps records on any cluster").into());
     }
+    Ok(())
 }
 
 /// A controller that sees the CronJob writes its state there.

@@ -5,10 +5,12 @@ mod connection;
 mod error;
 mod home;
 mod list;
+mod version;
 mod watch;
 
 pub use client::{Cluster, Payload, with_query};
 pub use connection::Connection;
 pub use error::ApiError;
 pub use home::Home;
+pub use version::{OLDEST_MINOR, Version};
 pub use watch::{Change, follow};

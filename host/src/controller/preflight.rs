@@ -1,7 +1,7 @@
 //! What is checked once, before any work, so that a mistake in the set-up gives one message and not a log of retries.
 
 use anyhow::Context;
-use jobwright_driver::Core;
+use jobwright_driver::{Core, Mode};
 use jobwright_wit::Entry;
 use jobwright_wit::report::{OptionsReport, Query};
 use serde_json::json;
@@ -32,6 +32,12 @@ pub async fn check_cluster(cluster: &Cluster, settings: &Settings) -> anyhow::Re
     }
     for same in optional.chunk_by(|a, b| a.only_for == b.only_for) {
         tracing::warn!(feature = same[0].only_for, lacks = access::describe(same), "A feature lacks permission");
+    }
+    // A feature gate may make up for the release, so this stops nothing.
+    if settings.driver.mode != Mode::Observe
+        && let Some(detail) = cluster.version().await.ok().and_then(|version| version.complaint())
+    {
+        tracing::warn!(detail, "This release is not supported; `jobwright doctor` says more");
     }
     Ok(())
 }

@@ -53,6 +53,8 @@ pub enum Fault {
     Outdate,
     /// Keeps the request until the faults are changed.
     Hold,
+    /// Answers with this body, in the server's place.
+    Answer(&'static str),
 }
 
 type Rule = Box<dyn FnMut(&Seen) -> Option<Fault> + Send>;
@@ -156,6 +158,7 @@ impl Shared {
             Some(Fault::Throttle(seconds)) => {
                 return Ok(Response::builder().status(429).header(header::RETRY_AFTER, seconds).body(Body::empty())?);
             }
+            Some(Fault::Answer(body)) => return Ok(Response::new(Body::from(body.as_bytes().to_vec()))),
             Some(Fault::Outdate) => {
                 let (start, _) = seen.url.split_once("resourceVersion=").unwrap_or_default();
                 head.uri = format!("{start}resourceVersion=1").parse()?;

@@ -77,6 +77,23 @@ fn each_mistake_in_the_set_up_gives_one_message() -> Result<()> {
 }
 
 #[test]
+fn a_release_that_is_not_supported_is_named_at_the_start() -> Result<()> {
+    shared(async |plane| {
+        let (api, proxy) = (plane.namespace("release").await?, Proxy::start(plane).await?);
+        let start = async |flags| anyhow::Ok(rig::start(plane, &proxy.kubeconfig, &api, flags).await?.output());
+        assert!(!start(&[]).await?.contains("not supported"));
+
+        proxy.spoil(|seen| (seen.url == "/version").then_some(Fault::Answer(r#"{"gitVersion": "v1.31.4-gke.7"}"#)));
+        assert_says(&start(&[]).await?, &["WARN", "not supported", "Kubernetes v1.31.4-gke.7 is not among 1.32 to"]);
+        assert!(!start(&["--mode=observe"]).await?.contains("not supported"));
+
+        let mut adopt = programs::jobwright()?;
+        adopt.args(["adopt", "cronjob/backup", "--kubeconfig"]).arg(&proxy.kubeconfig);
+        assert_one_message(&mut adopt, "from Kubernetes 1.32, and this is Kubernetes v1.31.4", "--mode observe")
+    })
+}
+
+#[test]
 fn a_credential_plugin_is_asked_again_when_its_token_stops_working() -> Result<()> {
     shared(async |plane| {
         let (api, scratch) = (plane.namespace("exec").await?, Scratch::new()?);

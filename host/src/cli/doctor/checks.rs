@@ -6,17 +6,12 @@ use jobwright_driver::Mode;
 use serde_json::Value;
 
 use super::{Outcome, Verdict};
-use crate::cluster::{ApiError, Cluster};
+use crate::cluster::{ApiError, Cluster, Version};
 use crate::controller::access::{self, Subject};
 use crate::controller::dependents::{self, Dependents, Job, is_handed_over, meta};
 use crate::controller::lease::Lease;
 use crate::controller::mode;
 use crate::cores::home::{self, Status, Store};
-
-/// Before it, the stock controller ignores `managedBy` by default.
-const OLDEST_MINOR: u32 = 32;
-/// The release whose Job API the embedded core implements.
-const NEWEST_MINOR: u32 = 34;
 
 pub struct Installation {
     pub cluster: Cluster,
@@ -30,8 +25,7 @@ pub struct Installation {
 
 impl Installation {
     pub async fn check_server(&self) -> Result<Outcome, ApiError> {
-        let version: Value = self.cluster.decode(&self.cluster.get("/version").await?)?;
-        Ok(judge_version(version["gitVersion"].as_str().unwrap_or("unknown"), self.mode))
+        Ok(judge_version(&self.cluster.version().await?, self.mode))
     }
 
     pub async fn check_permissions(&self) -> Result<Outcome, ApiError> {
@@ -137,16 +131,14 @@ fn judge_core(status: &Status) -> Outcome {
     Outcome { details, ..Outcome::new(Verdict::Warning, summary) }.help("`jobwright core status` says more")
 }
 
-fn judge_version(version: &str, mode: Mode) -> Outcome {
-    let minor = version.strip_prefix("v1.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
-    let unsupported = format!("Kubernetes {version} is not among 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}");
-    match minor {
-        Some(OLDEST_MINOR..=NEWEST_MINOR) => Outcome::new(Verdict::Ok, format!("Kubernetes {version}")),
-        Some(..OLDEST_MINOR) if mode != Mode::Observe => {
-            Outcome::new(Verdict::Failed, unsupported).help("upgrade the cluster; until then, use --mode observe")
+fn judge_version(version: &Version, mode: Mode) -> Outcome {
+    let Some(complaint) = version.complaint() else { return Outcome::new(Verdict::Ok, version.to_string()) };
+    match (version.is_too_old(), mode) {
+        (true, Mode::Observe) => Outcome::new(Verdict::Warning, complaint),
+        (true, _) => {
+            Outcome::new(Verdict::Failed, complaint).help("upgrade the cluster; until then, use --mode observe")
         }
-        Some(..OLDEST_MINOR) => Outcome::new(Verdict::Warning, unsupported),
-        _ => Outcome::new(Verdict::Warning, unsupported).help("newer Job fields are kept, but not acted on"),
+        (false, _) => Outcome::new(Verdict::Warning, complaint).help("newer Job fields are kept, but not acted on"),
     }
 }
 
@@ -154,11 +146,15 @@ fn judge_version(version: &str, mode: Mode) -> Outcome {
 mod tests {
     use super::*;
 
+    fn judge(version: &str, mode: Mode) -> Verdict {
+        judge_version(&serde_json::from_value(serde_json::json!({"gitVersion": version})).unwrap(), mode).verdict
+    }
+
     #[test]
     fn a_server_that_ignores_managed_by_is_only_fit_to_be_observed() {
-        assert!(judge_version("v1.33.4-eks-0f1", Mode::OptIn).verdict == Verdict::Ok);
-        assert!(judge_version("v1.28.9", Mode::OptIn).verdict == Verdict::Failed);
-        assert!(judge_version("v1.28.9", Mode::Observe).verdict == Verdict::Warning);
-        assert!(judge_version("v1.35.0+k3s1", Mode::Replace).verdict == Verdict::Warning);
+        assert!(judge("v1.33.4-eks-0f1", Mode::OptIn) == Verdict::Ok);
+        assert!(judge("v1.28.9", Mode::OptIn) == Verdict::Failed);
+        assert!(judge("v1.28.9", Mode::Observe) == Verdict::Warning);
+        assert!(judge("v1.35.0+k3s1", Mode::Replace) == Verdict::Warning);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`Scenario`] is read from [`Source`]s, and a [`Director`] plays it. The director has no I/O and no clock: it
 //! is shown objects, and gives [`Command`]s. So the simulator and the tests on a real control plane play a file
-//! with the same code. `docs/simulate.md` describes the format.
+//! with the same code. `docs/scenarios.md` describes the format.
 
 mod checks;
 mod command;

@@ -33,7 +33,7 @@ impl Certificate {
         Ok(Self { authority: authority.pem(), key: CertifiedKey { cert, signing_key } })
     }
 
-    /// Has the bench's programs trust the authority, in the way that `docs/operate.md` gives.
+    /// Has the bench's programs trust the authority, in the way that `docs/install.md` gives.
     pub fn trust(&self, bench: &mut Bench) -> Result<()> {
         let folder = bench.scratch.path().join("authorities");
         std::fs::create_dir(&folder)?;

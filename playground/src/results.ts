@@ -72,7 +72,7 @@ export function useResults(workspace: Workspace, userComponents: UserComponent[]
   return results;
 }
 
-export interface Inspection {
+interface Inspection {
   /** The run that was looked at. */
   run?: Run;
   moment?: Moment;

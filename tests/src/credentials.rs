@@ -3,7 +3,7 @@
 use std::{
     net::{Ipv4Addr, TcpListener},
     sync::{
-        LazyLock,
+        Arc, LazyLock,
         atomic::{AtomicU16, Ordering},
     },
 };
@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use rcgen::{CertifiedKey, KeyPair};
 use serde_json::{Value, json};
+use tokio_rustls::rustls::{ServerConfig, crypto::ring, pki_types::PrivateKeyDer};
 
 use crate::api::Api;
 
@@ -79,6 +80,15 @@ impl Credentials {
         config.proxy_url = None;
         Ok(Api::new(config.try_into()?))
     }
+}
+
+/// How a server of the tests speaks TLS with this certificate.
+#[allow(deprecated, reason = "ring is the provider that kube uses, and needs no C++ toolchain")]
+pub fn server_config(key: &CertifiedKey<KeyPair>) -> Result<Arc<ServerConfig>> {
+    let secret = PrivateKeyDer::Pkcs8(key.signing_key.serialize_der().into());
+    let config = ServerConfig::builder_with_provider(ring::default_provider().into());
+    let config = config.with_safe_default_protocol_versions()?.with_no_client_auth();
+    Ok(config.with_single_cert(vec![key.cert.der().clone()], secret)?.into())
 }
 
 /// A loopback port that nothing listens on.

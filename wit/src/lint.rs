@@ -9,6 +9,50 @@ use crate::{Entry, Mode};
 /// [`PREFIX`](crate::names::PREFIX), where a controller would take it for a misspelt option.
 pub const WAIVER: &str = "lint.jobwright.dev/ignore";
 
+/// Every code that `lint` gives, whether the core or the reader of the files finds it. A plugin's begin with `plugin/`.
+pub const CODES: [&str; 31] = [
+    "unreadable",
+    "unknown-kind",
+    "unknown-field",
+    "invalid-field",
+    "repeated-key",
+    "repeated-name",
+    "invalid-schedule",
+    "unknown-time-zone",
+    "never-fires",
+    "day-fields-ored",
+    "every-minute",
+    "ignored-range",
+    "oversized-step",
+    "uneven-step",
+    "short-interval",
+    "dst-gap",
+    "dst-repeat",
+    "no-controller",
+    "unsupported-field",
+    "invalid-option",
+    "option-has-no-effect",
+    "invalid-waiver",
+    "unknown-plugin",
+    "plugin-failed",
+    "predecessor-cycle",
+    "predecessor-missing",
+    "deadline-on-pod",
+    "forbid-without-deadline",
+    "short-starting-deadline",
+    "sidecar-outlives-work",
+    "ttl-reruns-job",
+];
+
+pub fn is_code(word: &str) -> bool {
+    CODES.contains(&word) || word.starts_with("plugin/")
+}
+
+/// The words in the value of a [`WAIVER`].
+pub fn waived(value: &str) -> impl Iterator<Item = &str> {
+    value.split([',', ' ', '\n']).map(str::trim).filter(|word| !word.is_empty())
+}
+
 /// The plugins that come with Jobwright.
 pub const BUNDLED_PLUGINS: [&str; 3] = ["blackout", "circuit-breaker", "failure-by-reason"];
 

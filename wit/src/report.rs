@@ -15,6 +15,12 @@ use crate::{Entry, ExplainInput, Instant};
 
 pub const VERSION: u32 = 1;
 
+/// The key of the extension that says where a saved object has a value of the wrong type. A report gives that as the
+/// cause if the object cannot be decoded, since only the reader of the file knows the line.
+pub fn wrong_type_key(kind: &str, namespace: &str, name: &str) -> String {
+    format!("wrong-type/{kind}/{namespace}/{name}")
+}
+
 /// The `query` of an [`ExplainInput`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {

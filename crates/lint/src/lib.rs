@@ -10,4 +10,3 @@ mod subject;
 
 pub use finding::{Finding, Report};
 pub use input::{Input, Settings};
-pub use jobwright_wit::lint::Level;

@@ -3,7 +3,7 @@
 use jobwright_scenario::Place;
 use jobwright_scenario::json::{meta, remove, text};
 use jobwright_scenario::manifest::{FieldError, Manifest, Reviewed};
-use jobwright_wit::lint::{Level, LintFinding, WAIVER};
+use jobwright_wit::lint::{Level, LintFinding, WAIVER, is_code, waived};
 
 use crate::finding::{Finding, Report};
 
@@ -75,11 +75,9 @@ impl Subject {
 
     /// Adds a finding about it to the report, or counts it as waived.
     pub fn report(&self, finding: Finding, report: &mut Report) {
+        debug_assert!(is_code(&finding.code), "{} is not among the codes", finding.code);
         let object = &self.manifest.object;
-        if text(&object["metadata"]["annotations"][WAIVER])
-            .split([',', ' ', '\n'])
-            .any(|code| code.trim() == finding.code)
-        {
+        if waived(text(&object["metadata"]["annotations"][WAIVER])).any(|code| code == finding.code) {
             report.waived += 1;
             return;
         }

@@ -7,6 +7,7 @@ use anyhow::Context;
 use jobwright_driver::{Call, Core, CoreError, ObjectRef};
 use jobwright_terminal::Problem;
 use jobwright_wit::{Decision, ExplainInput};
+use wasmparser::{Parser, Payload};
 
 use crate::artifact::{Artifact, Provenance};
 use crate::compiled::Compiled;
@@ -67,6 +68,16 @@ impl WasmCore {
     /// The version of the interface that it was built for.
     pub fn interface(&self) -> &str {
         &self.0.interface
+    }
+
+    /// The same of a core that has not been compiled, which takes far less time.
+    pub fn interface_of(artifact: &Artifact) -> Option<&str> {
+        let sections = Parser::new(0).parse_all(artifact.wasm()).filter_map(|payload| match payload {
+            Ok(Payload::ComponentExportSection(exports)) => Some(exports),
+            _ => None,
+        });
+        // A component's own exports follow those of the components inside it.
+        sections.flatten().flatten().filter_map(|export| export.name.name.strip_prefix(INTERFACE)).last()
     }
 
     pub fn has_gate(&self) -> bool {

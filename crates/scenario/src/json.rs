@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jobwright_driver::conditions;
-use jobwright_wit::Instant;
+use jobwright_wit::{Instant, names};
 use serde_json::Value;
 
 pub const SECOND: i64 = 1_000;
@@ -47,6 +47,11 @@ pub fn is_terminal(pod: &Value) -> bool {
 /// The object's owner reference with `controller: true`.
 pub fn controller(object: &Value) -> Option<&Value> {
     items(&object["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
+}
+
+/// Whether the start gate has decided that a Job never runs.
+pub fn is_skipped(job: &Value) -> bool {
+    condition(job, names::WAITING).is_some_and(|waiting| waiting["reason"] == names::SKIPPED)
 }
 
 pub fn has_finalizer(object: &Value, finalizer: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Objects that were saved from a cluster, by `jobwright dump` or by `kubectl get`, as `explain` reads them.
 
+use jobwright_wit::report::wrong_type_key;
 use jobwright_wit::{Entry, Instant, names};
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use crate::dump::{self, Header};
 use crate::error::Error;
 use crate::file::{Document, Source};
 use crate::json::without_nulls;
-use crate::manifest::kind;
+use crate::manifest::{first_wrong_type, kind};
 
 /// The kinds that `explain` reads. It says so itself if an object has none.
 const KINDS: [&str; 10] =
@@ -19,6 +20,7 @@ pub struct Saved {
     pub at: Option<Instant>,
     header: Option<Header>,
     objects: Vec<Document>,
+    wrong_types: Vec<Entry>,
 }
 
 /// What one question of `explain` would have read on the cluster.
@@ -54,7 +56,9 @@ impl Saved {
             let trimmed = objects.iter().find(|object| is_workload(object) && object.has(&["status"]));
             return trimmed.map_or(Ok(None), |object| Err(undated(object)));
         }
-        Ok(Some(Self { at: header.as_ref().map(|header| header.saved_at.as_millisecond()), header, objects }))
+        let at = header.as_ref().map(|header| header.saved_at.as_millisecond());
+        let wrong_types = objects.iter().filter_map(wrong_type).collect();
+        Ok(Some(Self { at, header, objects, wrong_types }))
     }
 
     /// The one namespace that a dump was made of.
@@ -86,7 +90,7 @@ impl Saved {
         let facts = self.header.iter().flat_map(|header| &header.facts).filter(|fact| is_within(&fact.namespace));
         let facts = facts.filter(|fact| name.map_or(fact.in_survey, |name| name == fact.name));
         View {
-            extensions: facts.map(|fact| fact.extension.clone()).collect(),
+            extensions: facts.map(|fact| fact.extension.clone()).chain(self.wrong_types.iter().cloned()).collect(),
             unseen: self.header.as_ref().map_or_else(|| absent(&objects), |header| header.unseen.clone()),
             objects,
         }
@@ -106,6 +110,16 @@ impl View {
 
 fn is_workload(object: &Document) -> bool {
     matches!(object.kind(), "Job" | "CronJob")
+}
+
+/// It is no error here: the core may not read that field, and one faulty object must not hide the others.
+fn wrong_type(object: &Document) -> Option<Entry> {
+    let is_checked = is_workload(object) || object.kind() == "Pod";
+    let fault = is_checked.then(|| first_wrong_type(object.value()))??;
+    let help = fault.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+    let cause = object.origin().join(&fault.path).error(format!("{fault}{help}"));
+    let [namespace, name] = ["namespace", "name"].map(|field| object.text(&["metadata", field]));
+    Some(Entry::new(wrong_type_key(object.kind(), namespace, name), cause.to_string()))
 }
 
 fn undated(object: &Document) -> Error {

@@ -38,9 +38,13 @@ fn survives(seeds: impl Iterator<Item = u64>) {
     assert_eq!(seeds.filter_map(|seed| trial(seed, SOUND, None).err()).take(5).collect::<Vec<_>>(), [""; 0]);
 }
 
-fn is_caught(bug: Bug, tamper: Option<fn(&mut Reply)>, as_what: &str) {
-    let mut violations = (0..300).filter_map(|seed| trial(seed, bug, tamper).err());
+fn is_caught_by(seeds: impl Iterator<Item = u64>, bug: Bug, tamper: Option<fn(&mut Reply)>, as_what: &str) {
+    let mut violations = seeds.filter_map(|seed| trial(seed, bug, tamper).err());
     assert!(violations.any(|what| what.contains(as_what)), "no seed says: {as_what}");
+}
+
+fn is_caught(bug: Bug, tamper: Option<fn(&mut Reply)>, as_what: &str) {
+    is_caught_by(0..300, bug, tamper, as_what);
 }
 
 /// The seeds in which stock schedules a CronJob whose Jobs are ours.
@@ -52,8 +56,7 @@ fn gated_seeds() -> impl Iterator<Item = u64> {
 }
 
 fn is_caught_at_the_gate(bug: Bug, as_what: &str) {
-    let mut violations = gated_seeds().take(400).filter_map(|seed| trial(seed, bug, None).err());
-    assert!(violations.any(|what| what.contains(as_what)), "no seed says: {as_what}");
+    is_caught_by(gated_seeds().take(400), bug, None, as_what);
 }
 
 /// The seeds in which Jobs queue for a group.
@@ -62,8 +65,7 @@ fn grouped_seeds() -> impl Iterator<Item = u64> {
 }
 
 fn is_caught_in_a_group(bug: Bug, tamper: Option<fn(&mut Reply)>, as_what: &str) {
-    let mut violations = grouped_seeds().take(50).filter_map(|seed| trial(seed, bug, tamper).err());
-    assert!(violations.any(|what| what.contains(as_what)), "no seed says: {as_what}");
+    is_caught_by(grouped_seeds().take(50), bug, tamper, as_what);
 }
 
 fn with_stages(mut decision: Decision, change: impl FnOnce(&mut Vec<Stage>)) -> Decision {

@@ -15,7 +15,7 @@ use jobwright_rules::records::failures::Failures;
 use jobwright_rules::schedule::Schedule;
 use jobwright_rules::text::{count, quote};
 use jobwright_rules::time::Time;
-use jobwright_wit::report::Viewpoint;
+use jobwright_wit::report::{Viewpoint, wrong_type_key};
 use jobwright_wit::{Entry, ExplainInput, Instant, names};
 
 use super::objects::{Event, Head, Lease, Managed, Node, Pod, Quota};
@@ -71,11 +71,15 @@ impl World {
         world.plugin_findings = PluginFindings::read(&input.extensions);
         Schedule::parse("@daily", None, world.controller_zone())
             .map_err(|error| Error::Unavailable(format!("{error}: {}", error.help())))?;
+        let mut extensions = BTreeMap::new();
+        extensions.extend(input.extensions.iter().map(|entry| (entry.key.as_str(), entry.value.as_str())));
         for json in &input.objects {
             let head = serde_json::from_str::<Head>(json).or_else(|_| serde_json::from_str(json).map(Head::salvage));
             let head = head.unwrap_or_default();
             let (kind, key) = (head.kind.clone(), key(&head.metadata.namespace, &head.metadata.name));
             if let Err(cause) = world.add(head, json) {
+                let cause =
+                    extensions.get(wrong_type_key(&kind, &key.0, &key.1).as_str()).map_or(cause, |it| quote(it));
                 world.incomplete.insert((kind.clone(), key.0.clone()));
                 world.unreadable.insert((kind, key), cause);
             }

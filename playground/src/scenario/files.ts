@@ -7,7 +7,7 @@ const GZIP = [0x1f, 0x8b];
 const WASM = [0x00, 0x61, 0x73, 0x6d];
 const BYTE_ORDER_MARKS = { "utf-16le": [0xff, 0xfe], "utf-16be": [0xfe, 0xff] };
 
-export type Content = { text: string } | { wasm: Uint8Array<ArrayBuffer> };
+type Content = { text: string } | { wasm: Uint8Array<ArrayBuffer> };
 
 const startsWith = (bytes: Uint8Array, magic: number[]) => magic.every((byte, at) => bytes[at] === byte);
 

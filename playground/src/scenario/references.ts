@@ -6,7 +6,7 @@ import { pluginName } from "../engine/user-component";
 import type { Workspace } from "./workspace";
 
 /** A place in the text that names a component. */
-export interface Reference {
+interface Reference {
   name: string;
   /** As it is written. */
   file: string;

@@ -7,7 +7,7 @@ import type { Workspace } from "./workspace";
 /** The components that come with the site but not with the binary. */
 const SITE_FILES = import.meta.glob<string>("@transpiled/*.wasm", { query: "?url", import: "default", eager: true });
 
-export interface Reproduction {
+interface Reproduction {
   command: string;
   /** The scenario or the dump. */
   input: { file: string; text: string };

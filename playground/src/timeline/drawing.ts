@@ -11,7 +11,7 @@ const HEADING = 24;
 const PADDING = 7;
 export const LETTER = 6.7;
 
-export interface Band {
+interface Band {
   lane: Lane;
   /** It is the first of its workload. */
   isFirst: boolean;
@@ -20,7 +20,7 @@ export interface Band {
   rowHeight: number;
 }
 
-export interface Scale {
+interface Scale {
   x: (at: Instant) => number;
   at: (x: number) => Instant;
 }

@@ -17,15 +17,12 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
-use tokio_rustls::rustls::ServerConfig;
-use tokio_rustls::rustls::crypto::ring;
-use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 
 use super::real_node::RealNode;
 use super::shared::Shared;
 use crate::api::Api;
 use crate::control_plane::ControlPlane;
-use crate::credentials::Credentials;
+use crate::credentials::{Credentials, server_config};
 use crate::wait::eventually;
 
 /// A pod of this name is refused, which shows that the webhook is in force.
@@ -35,13 +32,8 @@ pub async fn listen() -> Result<TcpListener> {
     Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?)
 }
 
-#[allow(deprecated, reason = "ring is the provider that kube uses, and needs no C++ toolchain")]
-pub fn tls(Credentials { key, .. }: &Credentials) -> Result<TlsAcceptor> {
-    let secret = PrivateKeyDer::Pkcs8(key.signing_key.serialize_der().into());
-    let config =
-        ServerConfig::builder_with_provider(ring::default_provider().into()).with_safe_default_protocol_versions()?;
-    let config = config.with_no_client_auth().with_single_cert(vec![key.cert.der().clone()], secret)?;
-    Ok(Arc::new(config).into())
+pub fn tls(credentials: &Credentials) -> Result<TlsAcceptor> {
+    Ok(server_config(&credentials.key)?.into())
 }
 
 pub async fn serve(listener: TcpListener, tls: TlsAcceptor, director: Shared, real_node: Option<Arc<RealNode>>) {

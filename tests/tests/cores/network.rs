@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use anyhow::{Context, Result};
+use jobwright_tests::credentials::server_config;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, CertifiedKey, DnType, IsCa, KeyPair};
-use tokio_rustls::rustls::crypto::ring;
-use tokio_rustls::rustls::pki_types::PrivateKeyDer;
-use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned};
+use tokio_rustls::rustls::{ServerConnection, StreamOwned};
 
 use crate::bench::Bench;
 
@@ -40,14 +39,6 @@ impl Certificate {
         std::fs::write(folder.join("ca.crt"), &self.authority)?;
         bench.environment.insert("SSL_CERT_DIR", format!("/etc/ssl/certs:{}", folder.display()));
         Ok(())
-    }
-
-    #[allow(deprecated, reason = "ring is the provider that kube uses, and needs no C++ toolchain")]
-    fn server_config(&self) -> Result<Arc<ServerConfig>> {
-        let secret = PrivateKeyDer::Pkcs8(self.key.signing_key.serialize_der().into());
-        let config = ServerConfig::builder_with_provider(ring::default_provider().into());
-        let config = config.with_safe_default_protocol_versions()?.with_no_client_auth();
-        Ok(config.with_single_cert(vec![self.key.cert.der().clone()], secret)?.into())
     }
 }
 
@@ -102,7 +93,7 @@ impl Server {
         trait Stream: Read + Write {}
         impl<T: Read + Write> Stream for T {}
 
-        let tls = certificate.map(Certificate::server_config).transpose()?;
+        let tls = certificate.map(|certificate| server_config(&certificate.key)).transpose()?;
         Self::listen(move |socket, note| {
             let mut stream: Box<dyn Stream> = match &tls {
                 Some(tls) => Box::new(StreamOwned::new(ServerConnection::new(tls.clone())?, socket)),

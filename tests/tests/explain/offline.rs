@@ -124,7 +124,7 @@ fn a_file_that_is_no_dump_is_refused_with_the_way_out() -> Result<()> {
         ("kind: Job\nmetadata: {name: work}\n", ["only manifests", "jobwright simulate"]),
         (
             "kind: Job\nmetadata: {creationTimestamp: 2025-01-01T00:00:00Z}\nspec: {completions: one}\n",
-            ["cannot be read", "\"one\""],
+            ["cannot be read", "input.yaml:3: spec.completions: must be a whole number, not \"one\""],
         ),
         ("kind: Job\nmetadata: [\n", ["input.yaml:", "help:"]),
     ] {
@@ -132,6 +132,25 @@ fn a_file_that_is_no_dump_is_refused_with_the_way_out() -> Result<()> {
         Ran::of(jobwright(&["explain", "-f"])?.arg(file).output()?)?.expect(2, &phrases)?;
     }
     explain("absent.yaml", &[])?.expect(2, &["cannot read", "absent.yaml"]).map(drop)
+}
+
+#[test]
+fn a_wrong_type_is_told_with_its_line_and_only_where_it_matters() -> Result<()> {
+    let scratch = Scratch::new()?;
+    let job = |name: &str, rest: &str| {
+        format!(
+            "kind: Job\nmetadata: {{name: {name}, namespace: shop, creationTimestamp: 2025-01-01T00:00:00Z}}\n{rest}\n"
+        )
+    };
+    let unread = job("fine", "spec: {suspend: true, novel: 1, template: {spec: {hostname: 7}}}");
+    let file = scratch.write("saved.yaml", [unread, job("odd", "status:\n  failed: '2'")].join("---\n"))?;
+    let ran = |target: &[&str]| Ran::of(jobwright(&["explain", "-f"])?.arg(&file).args(target).output()?);
+    let cause = "saved.yaml:8: status.failed: must be a whole number";
+    ran(&["job/odd"])?.expect(2, &[cause, "remove the quotes"])?;
+    ran(&["job/fine"])?.expect(0, &[])?;
+    let survey = ran(&["-o", "json"])?.expect(0, &[cause])?.out;
+    ensure!(!survey.contains("hostname"), "{survey}");
+    Ok(())
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn an_annotation_waives_the_codes_that_it_lists_for_its_own_object() -> Result<(
     let folder =
         Folder::with(&[("both", waiving("never-fires, unknown-field")), ("one", waiving("never,unknown-field"))])?;
     assert_eq!(folder.run("lint both")?, (0, "Checked 1 Job or CronJob: no findings, 2 waived.\n".into(), "".into()));
-    assert_eq!(folder.findings("both one")?, ["one:7 warning never-fires"]);
+    assert_eq!(folder.findings("both one")?, ["one:5 warning invalid-waiver", "one:7 warning never-fires"]);
     Ok(())
 }
 

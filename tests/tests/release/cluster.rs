@@ -1,7 +1,7 @@
 //! The present binary, in a cluster that the release left.
 
 use anyhow::Result;
-use jobwright_rollout::home::RolloutOutcome;
+use jobwright_rollout::home::{ConfigMapStore, RolloutOutcome, STATUS};
 use jobwright_sandbox::Artifact;
 use jobwright_tests::api::{condition, meta};
 use jobwright_wit::names;
@@ -31,6 +31,31 @@ fn the_commands_read_what_the_release_stored() -> Result<()> {
         }
         let logs = format!("logs cronjob/backup -n {}", bench.work.namespace());
         bench.expect(&logs, 0, &["the first cause", "the latest cause"]).await.map(drop)
+    })
+}
+
+#[test]
+fn a_hook_that_the_released_core_never_calls_is_reported() -> Result<()> {
+    run(async {
+        let restored = Restored::new("uncalled").await?;
+        let bench = &restored.bench;
+        let mut status = bench.status_when(|_| true).await?;
+        for active in status.plugins.values_mut().flat_map(|plugin| &mut plugin.active) {
+            active.hooks = ["pod", "start", "job", "findings"].map(String::from).into();
+        }
+        bench.home.patch("configmaps", STATUS, &json!({"data": status.data()})).await?;
+        bench.expect("plugin list", 1, &["interface 0.1, and calls no start or job hook"]).await?;
+        bench.expect("plugin list -o json", 1, &["uncalledHooks"]).await?;
+
+        let present = Artifact::embedded_core()?;
+        for manifest in ConfigMapStore::component_manifests(bench.home.namespace(), &present)? {
+            bench.home.create(&manifest).await?;
+        }
+        status.active.digest = present.digest().clone();
+        bench.home.patch("configmaps", STATUS, &json!({"data": status.data()})).await?;
+        let listed = bench.expect("plugin list", 0, &["pod, start, job, findings"]).await?;
+        assert!(!listed.contains("active core"), "{listed}");
+        Ok(())
     })
 }
 

@@ -13,6 +13,8 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Value, json};
 
 use super::chart;
+use super::controller::ControllerArgs;
+use crate::exit::Exit;
 use crate::gitops::{self, Conflict, Force};
 use crate::patch;
 use crate::report::{self, print_data};
@@ -22,6 +24,26 @@ const ATTEMPT: &str = "attempt";
 const REQUIRED: [&[&str]; 2] = [&["data", "core"], &["data", "component"]];
 const STORE_FIRST: &str = "First store the component: run this command with \
                            `--dry-run | kubectl apply --server-side -l jobwright.dev/component -f -`.";
+
+// The flags of every command that writes one of the controller's ConfigMaps. A doc comment would end up in `--help`.
+#[derive(clap::Args)]
+pub struct WriteFlags {
+    #[command(flatten)]
+    pub force: Force,
+
+    #[command(flatten)]
+    pub dry_run: DryRun,
+
+    #[command(flatten)]
+    pub controller: ControllerArgs,
+}
+
+impl WriteFlags {
+    /// Ends a dry run.
+    pub fn print(&self, change: &ConfigMapUpdate, namespace: &str) -> anyhow::Result<Exit> {
+        self.dry_run.print(&change.manifests(namespace)?).map(|()| Exit::Success)
+    }
+}
 
 #[derive(clap::Args)]
 pub struct DryRun {

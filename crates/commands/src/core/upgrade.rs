@@ -9,11 +9,10 @@ use jobwright_rollout::source::Source;
 use jobwright_sandbox::WasmCore;
 use jobwright_terminal::{DIM, Problem, stdout};
 
-use super::change::{ConfigMapUpdate, DryRun, source_or_file};
-use super::controller::{self, ControllerArgs, await_status};
+use super::change::{ConfigMapUpdate, WriteFlags, source_or_file};
+use super::controller::{self, await_status};
 use super::status::{describe, print_outcome, print_step};
 use crate::exit::Exit;
-use crate::gitops::Force;
 
 /// For the stages that take no set time.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -74,13 +73,7 @@ struct ApplyFlags {
     timeout: Option<Duration>,
 
     #[command(flatten)]
-    force: Force,
-
-    #[command(flatten)]
-    dry_run: DryRun,
-
-    #[command(flatten)]
-    controller: ControllerArgs,
+    write: WriteFlags,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
@@ -94,10 +87,10 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
         retry: args.retry,
     };
     let (change, flags) = (ConfigMapUpdate::new(WANTED, wanted.data(), upload), args.flags);
-    if flags.dry_run.is_set {
-        return flags.dry_run.print(&change.manifests(flags.controller.namespace()?)?).map(|()| Exit::Success);
+    if flags.write.dry_run.is_set {
+        return flags.write.print(&change, flags.write.controller.namespace()?);
     }
-    let store = flags.controller.connect().await?;
+    let store = flags.write.controller.connect().await?;
     if !flags.no_wait {
         controller::status(&store).await?;
     }
@@ -106,15 +99,15 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
 
 /// The controller returns to the last good core with no trial.
 pub async fn roll_back(RollbackArgs { accept_changes, flags }: RollbackArgs) -> anyhow::Result<Exit> {
-    let store = flags.controller.connect().await?;
+    let store = flags.write.controller.connect().await?;
     let core = rollback_target(&controller::status(&store).await?)?;
     let wanted = Wanted { accept_changes, shadow: Duration::ZERO, probation: Duration::ZERO, ..Wanted::new(core) };
     let change = ConfigMapUpdate {
         lasting: Some(&["core", "acceptChanges"]),
         ..ConfigMapUpdate::new(WANTED, wanted.data(), None)
     };
-    if flags.dry_run.is_set {
-        return flags.dry_run.print(&change.manifests(store.namespace())?).map(|()| Exit::Success);
+    if flags.write.dry_run.is_set {
+        return flags.write.print(&change, store.namespace());
     }
     flags.carry_out(&store, change, &wanted).await
 }
@@ -142,7 +135,7 @@ impl ApplyFlags {
         change: ConfigMapUpdate,
         wanted: &Wanted,
     ) -> anyhow::Result<Exit> {
-        let request = change.apply(store, &self.force).await?;
+        let request = change.apply(store, &self.write.force).await?;
         let mut out = stdout();
         writeln!(out, "Asked for core {}", wanted.core)?;
         if self.no_wait {

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use jobwright_cluster::mode;
 use jobwright_driver::Core;
-use jobwright_lint::{Level, Settings};
+use jobwright_lint::Settings;
 use jobwright_rollout::plugins::{Argument, Bindings, from_arguments};
 use jobwright_terminal::{self as terminal, Problem, safe_json};
+use jobwright_wit::lint::Level;
 use jobwright_wit::report::{OptionsReport, Query};
 use jobwright_wit::{Entry, Mode};
 

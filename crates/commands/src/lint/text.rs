@@ -1,8 +1,9 @@
 //! The findings for people, in the `file:line:` form that editors and terminals follow.
 
-use jobwright_lint::{Finding, Level, Report};
+use jobwright_lint::{Finding, Report};
 use jobwright_rules::text::count;
 use jobwright_terminal::{BAD, BOLD, DIM, WARN, safe};
+use jobwright_wit::lint::Level;
 
 const LEVELS: [(Level, &str); 3] = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")];
 

@@ -3,17 +3,17 @@
 use std::io::Write;
 use std::time::Duration;
 
-use jobwright_rollout::home::{ConfigMapStore, Data, Declaration, PLUGIN_PREFIX, RolloutOutcome, Status, Wanted};
+use jobwright_rollout::home::{ConfigMapStore, Data, Declaration, PLUGIN_PREFIX, Status, Wanted};
 use jobwright_rollout::plugins::{check_name, parse_setting};
 use jobwright_terminal::{Problem, aside, stdout};
 
 use super::candidate::Candidate;
 use super::list;
 use super::reach::Census;
-use crate::core::change::{self, ConfigMapUpdate, DryRun};
-use crate::core::controller::{self, ControllerArgs, await_status};
+use super::uncalled::UncalledHooks;
+use crate::core::change::{self, ConfigMapUpdate, WriteFlags};
+use crate::core::controller::{self, await_status};
 use crate::exit::Exit;
-use crate::gitops::Force;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -57,13 +57,7 @@ pub struct UnloadArgs {
     name: String,
 
     #[command(flatten)]
-    force: Force,
-
-    #[command(flatten)]
-    dry_run: DryRun,
-
-    #[command(flatten)]
-    controller: ControllerArgs,
+    write: WriteFlags,
 }
 
 #[derive(clap::Args)]
@@ -77,13 +71,7 @@ struct ApplyFlags {
     timeout: Duration,
 
     #[command(flatten)]
-    force: Force,
-
-    #[command(flatten)]
-    dry_run: DryRun,
-
-    #[command(flatten)]
-    controller: ControllerArgs,
+    write: WriteFlags,
 }
 
 pub async fn run(Args { candidate, flags }: Args) -> anyhow::Result<Exit> {
@@ -92,14 +80,14 @@ pub async fn run(Args { candidate, flags }: Args) -> anyhow::Result<Exit> {
     let (name, binding) = (candidate.name(&component)?, candidate.binding());
     let change =
         ConfigMapUpdate::new(format!("{PLUGIN_PREFIX}{name}"), Declaration { component, binding }.data(), upload);
-    if flags.dry_run.is_set {
-        return flags.dry_run.print(&change.manifests(flags.controller.namespace()?)?).map(|()| Exit::Success);
+    if flags.write.dry_run.is_set {
+        return flags.write.print(&change, flags.write.controller.namespace()?);
     }
-    flags.carry_out(&flags.controller.connect().await?, &name, hooks, change).await
+    flags.carry_out(&flags.write.controller.connect().await?, &name, hooks, change).await
 }
 
 pub async fn set(SetArgs { name, settings, unset, flags }: SetArgs) -> anyhow::Result<Exit> {
-    let (store, config_map) = (flags.controller.connect().await?, format!("{PLUGIN_PREFIX}{name}"));
+    let (store, config_map) = (flags.write.controller.connect().await?, format!("{PLUGIN_PREFIX}{name}"));
     let data = store.get(&config_map).await?.and_then(|stored| stored.data).ok_or_else(|| unknown(&store, &name))?;
     let mut declaration = Declaration::read(&data)
         .map_err(|error| Problem::new(format!("ConfigMap {config_map}: {error}")).help("load the plugin again"))?;
@@ -110,13 +98,14 @@ pub async fn set(SetArgs { name, settings, unset, flags }: SetArgs) -> anyhow::R
     }
     declaration.binding.settings.extend(settings);
     let change = ConfigMapUpdate::new(config_map, declaration.data(), None);
-    if flags.dry_run.is_set {
-        return flags.dry_run.print(&change.manifests(store.namespace())?).map(|()| Exit::Success);
+    if flags.write.dry_run.is_set {
+        return flags.write.print(&change, store.namespace());
     }
     flags.carry_out(&store, &name, None, change).await
 }
 
-pub async fn unload(UnloadArgs { name, force, dry_run, controller }: UnloadArgs) -> anyhow::Result<Exit> {
+pub async fn unload(UnloadArgs { name, write }: UnloadArgs) -> anyhow::Result<Exit> {
+    let WriteFlags { force, dry_run, controller } = write;
     let config_map = format!("{PLUGIN_PREFIX}{name}");
     if dry_run.is_set {
         aside("note", "this would be deleted");
@@ -149,7 +138,7 @@ impl ApplyFlags {
         let reported =
             if self.no_wait { controller::status(store).await.ok() } else { Some(controller::status(store).await?) };
         let binding = Declaration::read_binding(&change.data).ok();
-        let request = change.apply(store, &self.force).await?;
+        let request = change.apply(store, &self.write.force).await?;
         let census = match &reported {
             Some(status) => Census::take(store, status).await,
             None => None,
@@ -163,12 +152,14 @@ impl ApplyFlags {
             }
             return Ok(Exit::Success);
         }
-        let answer = |mut status: Status| Ok(status.plugins.remove(name).filter(|it| it.request == request));
+        let answer =
+            |status: Status| Ok(status.plugins.get(name).is_some_and(|it| it.request == request).then_some(status));
         let Some(status) = await_status(store, self.timeout, answer).await? else {
             writeln!(stdout(), "No leader has loaded {name} yet. `jobwright plugin list` shows when one has.")?;
             return Ok(Exit::Timeout);
         };
-        list::print(name, &status, census.as_ref())?;
-        Ok(if status.outcome == RolloutOutcome::Active { Exit::Success } else { Exit::Finding })
+        let (plugin, uncalled) = (&status.plugins[name], UncalledHooks::find(store, &status).await);
+        list::print(name, plugin, census.as_ref(), uncalled)?;
+        Ok(if list::runs_as_declared(plugin, uncalled) { Exit::Success } else { Exit::Finding })
     }
 }

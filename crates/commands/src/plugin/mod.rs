@@ -8,6 +8,7 @@ mod list;
 mod load;
 mod new;
 mod reach;
+mod uncalled;
 
 pub(crate) use self::advisers::Advisers;
 use crate::exit::Exit;

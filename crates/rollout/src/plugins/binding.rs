@@ -5,8 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use jobwright_cluster::{Connection, Selector};
-
-use super::Settings;
+use jobwright_wit::policy::dispatch::Settings;
 
 const FALLBACKS: [&str; 8] = ["allow", "skip", "defer", "hold", "count", "ignore", "fail-index", "fail-job"];
 

@@ -27,8 +27,10 @@ pub fn read(folder: &Path, argument: &str) -> anyhow::Result<Artifact> {
 
 #[cfg(test)]
 mod tests {
+    use jobwright_wit::policy::dispatch::Settings;
+
     use super::*;
-    use crate::plugins::{Settings, WasmPlugin};
+    use crate::plugins::WasmPlugin;
 
     #[test]
     fn each_bundled_plugin_loads_with_only_its_own_hook() -> anyhow::Result<()> {

@@ -11,5 +11,4 @@ pub use arguments::{Argument, from_arguments};
 pub use binding::{Binding, Namespaces, check_name, parse_fallbacks, parse_setting};
 pub use bindings::Bindings;
 pub use bound::Bound;
-pub use jobwright_wit::policy::dispatch::Settings;
 pub use wasm::{Failure, WasmPlugin};

@@ -33,6 +33,11 @@ pub fn check_fields(object: &Value) -> Result<(), FieldError> {
     decode(&mut object.clone()).into_iter().next().map_or(Ok(()), Err)
 }
 
+/// Passes over unknown fields, which an object from a newer cluster may well have.
+pub fn first_wrong_type(mut object: Value) -> Option<FieldError> {
+    decode(&mut object).into_iter().find(|fault| !fault.is_unknown_field())
+}
+
 /// Gives every fault, and turns each null in a list into the empty value of its type, as the server's decoder does.
 pub fn decode(object: &mut Value) -> Vec<FieldError> {
     let (kind, mut faults) = (text(&object["kind"]).to_owned(), Vec::new());

@@ -12,7 +12,7 @@ pub mod validation;
 
 use self::defaults::GENERATED_LABELS;
 pub use self::field_error::FieldError;
-pub(crate) use self::fields::check_fields;
+pub(crate) use self::fields::{check_fields, first_wrong_type};
 pub use self::review::{Reviewed, review};
 use crate::error::{Error, Place};
 use crate::file::Origin;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jobwright_scenario::json::{condition, ending, read_time};
+use jobwright_scenario::json::{ending, is_skipped, read_time};
 use jobwright_wit::{Instant, names};
 
 use crate::server::{ApiServer, Object};
@@ -17,7 +17,7 @@ pub struct GateInvariants {
 
 impl GateInvariants {
     pub fn note_job(&mut self, job: &Object) {
-        self.skipped.extend(is_skipped(job).then(|| job.uid.clone()));
+        self.skipped.extend(is_skipped(&job.value).then(|| job.uid.clone()));
     }
 
     pub fn was_skipped(&self, job: &Object) -> bool {
@@ -51,11 +51,7 @@ pub fn is_gated(job: &Object) -> bool {
 
 /// A skipped Job must stay while stock might make it again, which is for ever if its CronJob is then suspended.
 pub fn keeps_its_slot(job: &Object, cronjob: &Object) -> bool {
-    is_skipped(job) && read_time(&cronjob.status()["lastScheduleTime"]) < slot(job)
-}
-
-pub fn is_skipped(job: &Object) -> bool {
-    condition(&job.value, names::WAITING).is_some_and(|waiting| waiting["reason"] == names::SKIPPED)
+    is_skipped(&job.value) && read_time(&cronjob.status()["lastScheduleTime"]) < slot(job)
 }
 
 fn slot(job: &Object) -> Option<Instant> {

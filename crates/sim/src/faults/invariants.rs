@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use jobwright_driver::{Notice, Reply, Request, Resource, Verb};
 use jobwright_scenario::Command;
-use jobwright_scenario::json::{condition, controller, ending, read_time, text};
+use jobwright_scenario::json::{condition, controller, ending, is_skipped, read_time, text};
 use jobwright_wit::{Instant, Mode, names};
 
 use super::after::{self, AfterInvariant};
@@ -191,7 +191,7 @@ impl Invariants {
         }
         require(self.slots.insert(job.key.name.clone()), || "its slot starts twice".into())?;
         // A run that was lost in a queue stays until it is deleted, and never gets a pod.
-        let children = server.store().dependents(&cronjob.uid).filter(|child| !gate::is_skipped(child));
+        let children = server.store().dependents(&cronjob.uid).filter(|child| !is_skipped(&child.value));
         let unfinished = children.filter(|child| is_scheduled(child) && ending(&child.value).is_none()).count();
         require(unfinished <= 1 || cronjob.spec()["concurrencyPolicy"] != "Forbid", || {
             "it overlaps despite Forbid".into()

@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn a_misspelt_prefix_is_told_from_another_projects() {
-        let scene = |key: &str| Scene::of([job(json!({"metadata": {"annotations": {key: "1m"}}}))]);
+        let scene = |key: &str| Scene::of([job(json!({"metadata": {"annotations": {key: "dst-gap"}}}))]);
         for key in ["jobwright.io/jitter", "jobwrigth.dev/jitter", "jobwright/jitter"] {
             let found = scene(key).has(&[&format!("Warning invalid-option at metadata/annotations/{key}")]);
             assert_eq!(found[0].fix, "write jobwright.dev/jitter");

@@ -17,6 +17,7 @@ mod schedule;
 mod sidecar;
 mod spelling;
 mod ttl;
+mod waiver;
 
 use jobwright_wit::ExplainInput;
 use jobwright_wit::lint::{LintQuery, LintReport};
@@ -26,7 +27,7 @@ use self::case::Case;
 use self::finding::Finding;
 use self::manifests::Manifests;
 
-const CHECKS: [fn(&Case) -> Vec<Finding>; 9] = [
+const CHECKS: [fn(&Case) -> Vec<Finding>; 10] = [
     schedule::check,
     controller::check,
     options::check,
@@ -36,6 +37,7 @@ const CHECKS: [fn(&Case) -> Vec<Finding>; 9] = [
     sidecar::check,
     ttl::check,
     plugins::check,
+    waiver::check,
 ];
 
 pub fn answer(query: &LintQuery, input: &ExplainInput) -> LintReport {

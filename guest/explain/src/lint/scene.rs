@@ -1,6 +1,6 @@
 //! Manifests for the tests of each check.
 
-use jobwright_wit::lint::{LintFinding, LintQuery};
+use jobwright_wit::lint::{LintFinding, LintQuery, is_code};
 use jobwright_wit::report::Query;
 use jobwright_wit::{ExplainInput, Mode, names};
 use serde_json::{Value, json};
@@ -33,6 +33,7 @@ impl Scene {
         let findings = super::answer(&self.query, &input).findings;
         let written = findings.iter().map(|it| format!("{:?} {} at {}", it.level, it.code, it.path.join("/")));
         assert_eq!(Vec::from_iter(written), expected, "{}", json!(self.objects));
+        assert!(findings.iter().all(|it| is_code(&it.code)), "CODES lacks one of {expected:?}");
         findings
     }
 }

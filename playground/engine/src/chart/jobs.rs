@@ -1,6 +1,6 @@
 //! A Job's bar, and its count of terminating pods.
 
-use jobwright_scenario::json::{SECOND, condition, ending, read_time, text};
+use jobwright_scenario::json::{SECOND, condition, ending, is_skipped, read_time, text};
 use jobwright_sim::server::Object;
 use jobwright_wit::{Instant, names};
 use serde_json::Value;
@@ -21,7 +21,7 @@ pub fn bar(job: &ObjectHistory, end: Instant) -> Bar {
     mark_deadline(&mut bar, &last.value);
     match (ending(&last.value), job.removed) {
         (Some(ending), _) => mark_ending(&mut bar, ending),
-        (None, Some(removed)) if is_skipped(last) => bar.mark(removed, MarkKind::Gone, "skipped, and deleted"),
+        (None, Some(removed)) if is_skipped(&last.value) => bar.mark(removed, MarkKind::Gone, "skipped, and deleted"),
         (None, Some(removed)) => bar.mark(removed, MarkKind::Gone, "deleted before it finished"),
         (None, None) => {}
     }
@@ -53,10 +53,6 @@ fn state(job: &Object) -> Option<(State, String)> {
         false => (State::Running, "running".into()),
     };
     ending(&job.value).is_none().then(|| by_condition.or_else(waiting).unwrap_or(otherwise))
-}
-
-fn is_skipped(job: &Object) -> bool {
-    condition(&job.value, names::WAITING).is_some_and(|waiting| waiting["reason"] == names::SKIPPED)
 }
 
 /// One bar for each interval in which `status.terminating` held some number above zero.

@@ -6,20 +6,20 @@ use anyhow::{Context, Result};
 use http::Method;
 use jobwright_tests::{
     api::{Api, meta},
-    process::{Process, Signal},
-    programs::{self, checkout},
+    process::{Process, Scratch, Signal},
+    programs::checkout,
     wait::eventually,
 };
 use serde_json::{Value, json};
 
 use crate::{
     installed::{SERVING, labelled_job, lead_service_to_loopback, wait_for_adoption},
+    pod::{self, HOME, text},
     rig::{self, READY, alone, assert_says, expect, outcome},
     terminal::Terminal,
     workload::{self, cronjob, job, plain_job},
 };
 
-const HOME: &str = "jobwright";
 const WEBHOOK: &str = "run.jobwright.dev";
 
 impl Terminal<'_> {
@@ -33,35 +33,11 @@ impl Terminal<'_> {
     /// Does a kubelet's part: runs the Deployment's container, with its arguments, environment and account.
     async fn start_pod(&self) -> Result<Process> {
         let home = self.plane.api.within(HOME);
-        let deployment = home.read(&format!("/apis/apps/v1/namespaces/{HOME}/deployments/jobwright")).await?;
-        let spec = &deployment["spec"]["template"]["spec"];
-        // The namespace enforces the restricted Pod Security Standard, and the priority class must exist.
-        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial"}, "spec": spec});
-        home.send(Method::POST, &format!("{}?dryRun=All", home.path("pods")), "application/json", &pod).await?;
-
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let request = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}});
-        let grant = home.post("serviceaccounts", &(text(&spec["serviceAccountName"]) + "/token"), &request).await?;
-        let kubeconfig = self.plane.credentials.kubeconfig(&text(&grant["status"]["token"]));
-        let (container, mut command) = (&spec["containers"][0], programs::jobwright()?);
-        command.env("KUBECONFIG", self.plane.write_kubeconfig(&kubeconfig)?);
-        for variable in container["env"].as_array().context("no environment")? {
-            let is_namespace = variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace";
-            command.env(text(&variable["name"]), if is_namespace { HOME.into() } else { text(&variable["value"]) });
-        }
-        // Loopback stands in for the pod's own network.
-        let address = "--listen=127.0.0.1:0";
-        let arguments = container["args"].as_array().context("no arguments")?.iter().map(text);
-        let listen = format!("--listen=0.0.0.0:{}", container["ports"][0]["containerPort"]);
-        assert!(arguments.clone().any(|argument| argument == listen), "the probes' port is not served");
-        let webhook = format!("--webhook-listen=0.0.0.0:{}", container["ports"][1]["containerPort"]);
-        let arguments = arguments.map(|it| it.replace("$(JOBWRIGHT_NAMESPACE)", HOME).replace(&listen, address));
-        command.args(arguments.map(|it| it.replace(&webhook, "--webhook-listen=127.0.0.1:0")));
-
-        let mut process = self.plane.spawn(&mut command)?;
+        let (spec, volumes) = (pod::spec(&home).await?, Scratch::new()?);
+        let mut process = self.plane.spawn(&mut pod::container(self.plane, volumes.path()).await?)?;
         process.wait_for_output(READY).await?;
         for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
-            rig::wait_for_status(&process, &text(&container[probe]["httpGet"]["path"]), 200).await?;
+            rig::wait_for_status(&process, &text(&spec["containers"][0][probe]["httpGet"]["path"]), 200).await?;
         }
         home.wait_for("configmaps", "jobwright-core-status", |_| true).await?;
         if let Ok(port) = rig::logged_port(&process, SERVING) {

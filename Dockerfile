@@ -10,6 +10,8 @@ FROM debian:bookworm-slim
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /src/target/release/jobwright /usr/local/bin/
 COPY LICENSE /usr/share/doc/jobwright/
+# With one heap for all threads, the cache reuses the memory that compiling the core has freed.
+ENV MALLOC_ARENA_MAX=1
 USER 65532:65532
 ENTRYPOINT ["jobwright"]
 CMD ["--help"]

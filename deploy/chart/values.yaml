@@ -62,8 +62,9 @@ imagePullSecrets: []
 
 replicas: 2
 
+# A ceiling. Below it, the bound on requests in flight and the API server's own pace set the rate.
 kubeApi:
-  qps: 20
+  qps: 1000
   burst: 30
 
 log:
@@ -80,7 +81,7 @@ listen:
 
 extraArgs: []
 
-# As a container's env and envFrom. docs/operate.md shows how to set a proxy.
+# As a container's env and envFrom. docs/install.md shows how to set a proxy.
 extraEnv: []
 extraEnvFrom: []
 

@@ -90,6 +90,15 @@ impl Api {
         self.send(Method::POST, &format!("{}/{subresource}", self.path(resource)), JSON, body).await
     }
 
+    /// No kube-proxy runs here. Without this the API server would dial the Service's address on the machine's network.
+    pub async fn lead_to_loopback(&self, service: &str) -> Result<()> {
+        let spec = json!({
+            "type": "ExternalName", "externalName": "127.0.0.1",
+            "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null,
+        });
+        self.patch("services", service, &json!({"spec": spec})).await.map(drop)
+    }
+
     /// Waits until the object exists and satisfies `holds`.
     pub async fn wait_for(&self, resource: &str, name: &str, holds: impl Fn(&Value) -> bool) -> Result<Value> {
         let mut last = None;

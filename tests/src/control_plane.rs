@@ -26,6 +26,8 @@ use crate::{
 pub const READY: &str = "Watching Jobs and CronJobs";
 /// For a single controller that is held back by nothing but the server.
 pub const UNTHROTTLED: [&str; 3] = ["--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000"];
+/// For a single controller with the stock controllers' default budget, under which priorities and shares show.
+pub const THROTTLED: [&str; 3] = ["--leader-elect=false", "--kube-api-qps=20", "--kube-api-burst=30"];
 pub const STOCK_CONTROLLERS: &str = "job-controller,cronjob-controller,ttl-after-finished-controller";
 /// The controllers that any cluster has: garbage collection, quotas, and the `view` role's rules.
 pub(crate) const COLLECTOR_CONTROLLERS: &str = "garbage-collector-controller,pod-garbage-collector-controller,\
@@ -267,8 +269,13 @@ impl ControlPlane {
             "subjects": [{"kind": "ServiceAccount", "name": role, "namespace": meta(&account, "namespace")}],
         });
         namespace.create(&binding).await?;
+        self.kubeconfig_of_account(namespace, role).await
+    }
+
+    /// The kubeconfig of a service account that exists.
+    pub async fn kubeconfig_of_account(&self, namespace: &Api, account: &str) -> Result<PathBuf> {
         let request = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}});
-        let granted = namespace.post("serviceaccounts", &format!("{role}/token"), &request).await?;
+        let granted = namespace.post("serviceaccounts", &format!("{account}/token"), &request).await?;
         let mut kubeconfig = self.credentials.kubeconfig(granted["status"]["token"].as_str().unwrap_or_default());
         kubeconfig["contexts"][0]["context"]["namespace"] = namespace.namespace().into();
         self.write_kubeconfig(&kubeconfig)

@@ -9,5 +9,6 @@ pub mod node;
 pub mod play;
 pub mod process;
 pub mod programs;
+pub mod receiver;
 pub mod suite;
 pub mod wait;

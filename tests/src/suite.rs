@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use jobwright_driver::Config;
 use jobwright_sandbox::WasmCore;
 use jobwright_scenario::format::{Part, Runs};
 use jobwright_scenario::history::ObjectHistory;
 use jobwright_scenario::outcome::ScenarioOutcome;
 use jobwright_scenario::{Scenario, generate};
 use jobwright_sim::{NoSwap, World};
-use jobwright_wit::Mode;
 
 use crate::control_plane::ControlPlane;
 use crate::play::{Cast, Play};
@@ -60,8 +58,8 @@ pub fn sorted(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Case {
-    /// The scenarios under `load` run at the default request budget. The others show the rules, and are not held back.
-    pub fn keeps_default_budget(&self) -> bool {
+    /// The scenarios under `load` run at 20 requests a second. The others show the rules, and are not held back.
+    pub fn is_throttled(&self) -> bool {
         self.name.starts_with("load/")
     }
 
@@ -78,10 +76,9 @@ impl Case {
 
     pub fn simulate(&self, core: &WasmCore) -> Result<ScenarioOutcome> {
         let mut components = NoSwap::new(core.clone());
-        if self.keeps_default_budget() {
-            let (mut world, defaults) =
-                (World::new(self.scenario.clone(), &mut components, (), 1), Config::new(Mode::Replace, 0));
-            world.restart_with_budget(defaults.qps, defaults.burst);
+        if self.is_throttled() {
+            let mut world = World::new(self.scenario.clone(), &mut components, (), 1);
+            world.restart_with_budget(20.0, 30);
             world.run_until(i64::MAX)?;
             world.director.verdict().cloned().context("the scenario has no verdict")??;
             return Ok(self.outcome(world.director.history()));

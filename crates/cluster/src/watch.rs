@@ -15,7 +15,7 @@ use jobwright_driver::Refusal;
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use crate::change::{CollectionChange, Revision};
 use crate::client::{Cluster, Payload, with_query};
@@ -71,6 +71,8 @@ pub struct Follower<L> {
     cluster: Cluster,
     path: String,
     listener: L,
+    /// The label selector of the watches, which the lists do not have.
+    narrowing: watch::Receiver<Option<&'static str>>,
     is_optional: bool,
     /// Whether the latest list was the empty one that stands for a forbidden collection.
     is_forbidden: bool,
@@ -89,6 +91,7 @@ enum WatchEnd {
     /// Another request has timed out, so this connection may be dead too.
     Reconnect,
     ServerBehind,
+    SelectorChanged,
 }
 
 impl<L: Listener> Follower<L> {
@@ -97,6 +100,7 @@ impl<L: Listener> Follower<L> {
             cluster,
             path,
             listener,
+            narrowing: watch::channel(None).1,
             is_optional: false,
             is_forbidden: false,
             version: None,
@@ -109,6 +113,12 @@ impl<L: Listener> Follower<L> {
     /// An optional collection is reported as empty for as long as it is forbidden.
     pub fn optional(self, is_optional: bool) -> Self {
         Self { is_optional, ..self }
+    }
+
+    /// Lists everything, and watches only what the latest of these label selectors selects. When that is taken away, a
+    /// list makes up for the changes that went unseen.
+    pub fn narrowed_by(self, narrowing: watch::Receiver<Option<&'static str>>) -> Self {
+        Self { narrowing, ..self }
     }
 
     /// Begins with the changes after this version, if there is one, instead of a list.
@@ -130,6 +140,7 @@ impl<L: Listener> Follower<L> {
             match result {
                 Ok(WatchEnd::Closed) if began.elapsed() > LAST_RETRY => continue,
                 Ok(WatchEnd::Closed) => {}
+                Ok(WatchEnd::SelectorChanged) => continue,
                 Ok(WatchEnd::Reconnect) => {
                     self.interrupt().await;
                     continue;
@@ -173,6 +184,13 @@ impl<L: Listener> Follower<L> {
     }
 
     async fn list_and_watch(&mut self) -> Result<WatchEnd, ApiError> {
+        let (selector, has_changed) = {
+            let latest = self.narrowing.borrow_and_update();
+            (*latest, latest.has_changed())
+        };
+        if has_changed && selector.is_none() {
+            self.version = None;
+        }
         let version = match self.version.clone() {
             Some(version) if !self.is_confirmed && self.is_server_behind(&version).await? => {
                 return Ok(WatchEnd::ServerBehind);
@@ -181,8 +199,13 @@ impl<L: Listener> Follower<L> {
             None => self.list().await?,
         };
         let seconds = WATCH_TIME.as_secs().to_string();
-        let query =
-            [("watch", "1"), ("allowWatchBookmarks", "1"), ("timeoutSeconds", &seconds), ("resourceVersion", &version)];
+        let mut query = vec![
+            ("watch", "1"),
+            ("allowWatchBookmarks", "1"),
+            ("timeoutSeconds", &seconds),
+            ("resourceVersion", &version),
+        ];
+        query.extend(selector.map(|selector| ("labelSelector", selector)));
         let path = with_query(&self.path, &query);
         (self.version, self.is_confirmed) = (Some(version), false);
 
@@ -233,12 +256,14 @@ impl<L: Listener> Follower<L> {
     async fn read_events(&mut self, mut body: Body) -> Result<WatchEnd, ApiError> {
         let cluster = self.cluster.clone();
         let mut reconnections = cluster.reconnections();
+        let mut narrowing = self.narrowing.clone();
         let mut unfinished = Vec::new();
         loop {
             let next = async { body.frame().await.transpose().map_err(|error| cluster.lost(&error)) };
             let frame = tokio::select! {
                 frame = cluster.within(LONGEST_SILENCE, next) => frame?,
                 _ = reconnections.changed() => return Ok(WatchEnd::Reconnect),
+                Ok(()) = narrowing.changed() => return Ok(WatchEnd::SelectorChanged),
             };
             let Some(frame) = frame else { return Ok(WatchEnd::Closed) };
             let Ok(data) = frame.into_data() else { continue };

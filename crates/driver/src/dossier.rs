@@ -70,10 +70,8 @@ pub(crate) fn subjects(cache: &Cache) -> Vec<Subject> {
         let namesakes = jobs.iter().take(3).map(|job| job.object.uid.clone()).collect();
         Subject { object: cronjob.object.clone(), namesakes }
     });
-    let orphans = cache.pods.all().filter(|pod| pod.facts.tracked && cache.job_of(pod).is_none()).map(|pod| {
-        let (name, uid) = (pod.facts.name.clone(), pod.facts.uid.clone());
-        ObjectRef { kind: Kind::Pod, namespace: pod.namespace.to_string(), name, uid }
-    });
+    let orphans =
+        cache.pods.all().filter(|pod| pod.facts.tracked && cache.job_of(pod).is_none()).map(|pod| pod.object());
     let others = lone_jobs.iter().map(|job| job.object.clone()).chain(orphans);
     cronjobs.chain(others.map(Subject::from)).collect()
 }

@@ -47,13 +47,14 @@ mod run_after;
 mod sandbox;
 mod snapshot;
 mod task;
+mod window;
 mod work_queue;
 
 pub use api::{PatchKind, Refusal, Reply, Request, RequestId, Resource, Revision, Verb, WatchEvent};
 pub use attach::attach_histories;
 pub use cache::{AdoptionScope, trimmed};
 pub use config::Config;
-pub use driver::Driver;
+pub use driver::{Driver, JOB_POD_LABEL};
 pub use node_log::NodeLog;
 pub use notice::Notice;
 pub use object_ref::{Kind, ObjectRef};

@@ -10,6 +10,12 @@ use crate::sandbox::CoreError;
 pub enum Notice {
     /// Every watched resource has been listed, and planning begins.
     Ready,
+    /// From now on, watch only the pods that have [`crate::JOB_POD_LABEL`]. Lists must still have every pod.
+    PodWatchNarrowed,
+    /// List the pods again, and then watch all of them, because of this Job or pod.
+    PodWatchWidened { cause: ObjectRef },
+    /// This Job or pod keeps the watch from being narrowed.
+    PodWatchStaysWide { cause: ObjectRef },
     /// An action went through. `target` names the object it touched.
     Acted { object: ObjectRef, action: ActionKind, target: String },
     /// An event was raised on the object. It may yet be merged with its repeats, or dropped.

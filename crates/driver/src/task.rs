@@ -25,6 +25,10 @@ pub struct Task {
     pub dirty: bool,
     /// A change does not lead to a call before this.
     pub not_before: Instant,
+    /// A pod of the Job has succeeded since the last snapshot, so another may be due.
+    pub has_free_place: bool,
+    /// From then on, a free place leads to a call before `not_before`, which only creates pods.
+    pub refill_at: Option<Instant>,
     pub wake: Option<Instant>,
     /// It was woken by its timer, and has had no plan since.
     pub is_due: bool,
@@ -63,6 +67,8 @@ pub struct PendingCall {
     pub subject: Option<Rc<Workload>>,
     /// The subject's or orphan's version in the snapshot.
     pub version: u64,
+    /// The snapshot was taken early, to fill a free place.
+    pub is_refill: bool,
     pub verdicts: VecDeque<VerdictQuery>,
     pub reads: Vec<Question>,
 }
@@ -73,6 +79,8 @@ impl Task {
             object,
             dirty: false,
             not_before: Instant::MIN,
+            has_free_place: false,
+            refill_at: None,
             wake: None,
             is_due: false,
             retry_at: None,
@@ -137,7 +145,7 @@ impl Task {
     pub fn back_off(&mut self, now: Instant) {
         let asked = std::mem::take(&mut self.retry_after) * i64::from(self.retries > 0);
         self.retry_at = Some(now + doubled(self.retries).max(asked).min(LAST_RETRY));
-        self.not_before = now + FIRST_RETRY;
+        (self.not_before, self.refill_at) = (now + FIRST_RETRY, None);
         self.retries += 1;
         self.end_questions();
     }
@@ -154,7 +162,7 @@ impl Task {
 
     /// It is about to be planned.
     pub fn begin(&mut self) {
-        (self.dirty, self.retry_at) = (false, None);
+        (self.dirty, self.has_free_place, self.retry_at) = (false, false, None);
     }
 
     /// Acts on the timers that have run out, and closes the pass if it is over.
@@ -184,7 +192,7 @@ impl Task {
 
     /// Returns `None` unless the task waits for a step of planning. A deadline or a slot goes before mere changes.
     pub fn planning_priority(&self, now: Instant) -> Option<Priority> {
-        let is_waiting = self.pending_call.is_some() || (self.dirty && self.pass.is_none() && self.not_before <= now);
+        let is_waiting = self.pending_call.is_some() || (self.dirty && self.pass.is_none() && self.held_until() <= now);
         is_waiting.then_some(if self.is_due { Priority::Due } else { Priority::Normal })
     }
 
@@ -194,9 +202,13 @@ impl Task {
     }
 
     pub fn next_timer(&self, now: Instant) -> Option<Instant> {
-        let held_until = Some(self.not_before).filter(|at| self.dirty && self.pass.is_none() && *at > now);
+        let held_until = Some(self.held_until()).filter(|at| self.dirty && self.pass.is_none() && *at > now);
         let of_pass = self.pass.iter().flat_map(|pass| [pass.cut_off, pass.history_deadline]);
         [self.wake, self.retry_at, self.history_retry_at, held_until].into_iter().chain(of_pass).flatten().min()
+    }
+
+    fn held_until(&self) -> Instant {
+        self.refill_at.filter(|_| self.has_free_place).map_or(self.not_before, |at| at.min(self.not_before))
     }
 
     pub fn is_idle(&self) -> bool {

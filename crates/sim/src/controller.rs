@@ -73,7 +73,7 @@ pub struct Controller {
 
 impl Controller {
     pub fn new(script: &Script, seed: u64) -> Self {
-        let mut config = Config::new(script.mode.into(), seed);
+        let mut config = Config { can_narrow_pod_watch: true, ..Config::new(script.mode.into(), seed) };
         config.defaults = script.defaults.iter().map(|(name, value)| Entry::new(name, value.to_string())).collect();
         config.local_zone = script.local_zone.clone().unwrap_or(config.local_zone);
         // A timeline shows the rules at work, and not the budget.

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use fastrand::Rng;
-use jobwright_driver::{Refusal, Reply, Request, RequestId, Resource, Verb};
+use jobwright_driver::{JOB_POD_LABEL, Notice, Refusal, Reply, Request, RequestId, Resource, Verb};
 use jobwright_scenario::FollowId;
 use jobwright_wit::Instant;
+use serde_json::Value;
 
 use crate::server::{Object, ObjectChange};
 use crate::timer_queue::TimerQueue;
@@ -47,6 +48,8 @@ pub struct Network {
     /// This holds the time at which the latest event of each open watch arrives, so that a later one cannot overtake
     /// it.
     watches: [Option<Instant>; WATCHES],
+    /// The watch of pods has a label selector.
+    is_narrowed: bool,
     rng: Rng,
 }
 
@@ -57,6 +60,7 @@ impl Network {
             followers: Vec::new(),
             packets: TimerQueue::default(),
             watches: [None; WATCHES],
+            is_narrowed: false,
             rng: Rng::with_seed(seed),
         }
     }
@@ -83,6 +87,35 @@ impl Network {
         }
     }
 
+    /// Sends what the watches show of a change. To a watch with a selector, a pod that stops matching is deleted.
+    pub fn report(&mut self, now: Instant, change: ObjectChange) {
+        let is_watched = |object: &Object| {
+            !self.is_narrowed
+                || object.key.resource != Resource::Pods
+                || object.metadata()["labels"][JOB_POD_LABEL].is_string()
+        };
+        if is_watched(&change.object) {
+            self.send(now, Packet::Change(change));
+        } else if let Some(before) = change.before.filter(|before| is_watched(before)) {
+            let mut last = Value::clone(&before.value);
+            last["metadata"]["resourceVersion"] = change.object.metadata()["resourceVersion"].clone();
+            let object = Object::new(before.key.clone(), last);
+            self.send(now, Packet::Change(ObjectChange { before: Some(before), object, removed: true }));
+        }
+    }
+
+    /// Narrows or widens the watch of pods, as the driver asks.
+    pub fn handle_notice(&mut self, now: Instant, notice: &Notice) {
+        match notice {
+            Notice::PodWatchNarrowed => self.is_narrowed = true,
+            Notice::PodWatchWidened { .. } => {
+                self.is_narrowed = false;
+                self.relist(now, Resource::Pods);
+            }
+            _ => {}
+        }
+    }
+
     /// Drops the watch and the news that is on its way. A list at `at` takes their place.
     pub fn relist(&mut self, at: Instant, resource: Resource) {
         if let Some(index) = watch_index(resource) {
@@ -98,7 +131,7 @@ impl Network {
 
     pub fn disconnect(&mut self) {
         let mut lost = std::mem::take(&mut self.packets);
-        (self.watches, self.followers) = Default::default();
+        (self.watches, self.followers, self.is_narrowed) = Default::default();
         while let Some((due, packet)) =
             lost.next().zip(lost.pop_due(Instant::MAX)).filter(|_| self.faults.late_writes > 0)
         {

@@ -25,7 +25,7 @@ impl StandIn {
     pub fn new(core: Box<dyn Core>, beside: &Config, now: Instant) -> Self {
         let defaults = vec![Entry::new("record", "false")];
         let config = Config { mode: Mode::Replace, defaults, groups: Vec::new(), seed: !beside.seed, ..beside.clone() };
-        let mut driver = Driver::new(config);
+        let mut driver = Driver::new(Config { can_narrow_pod_watch: false, ..config });
         for resource in Resource::WATCHED {
             driver.handle_watch(now, resource, WatchEvent::ListBegan);
             driver.handle_watch(now, resource, WatchEvent::ListEnded { resource_version: "0" });

@@ -151,7 +151,7 @@ impl<'a, O: Observer> World<'a, O> {
             if let Some(stand_in) = &mut self.stand_in {
                 stand_in.observe(self.now, &change);
             }
-            self.network.send(self.now, Packet::Change(change));
+            self.network.report(self.now, change);
         }
     }
 
@@ -190,6 +190,7 @@ impl<'a, O: Observer> World<'a, O> {
         // The plans under way go first, so that the next is made with their replies if those come at once.
         let was_busy = send(driver) || (driver.step(now, core, plugins) | send(driver));
         while let Some(notice) = driver.poll_notice() {
+            self.network.handle_notice(self.now, &notice);
             self.observer.noticed(self.now, &notice);
         }
         was_busy

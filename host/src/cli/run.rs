@@ -31,12 +31,12 @@ pub struct Args {
     #[arg(long = "group", value_name = "NAME=LIMIT[@NAMESPACES]")]
     groups: Vec<Declaration>,
 
-    /// Requests a second to the API server, events included
-    #[arg(long, value_name = "RATE", default_value = "20", value_parser = parse_rate)]
+    /// The most requests a second to the API server, events included. At most 32 are in flight, and fewer if it is busy
+    #[arg(long, value_name = "RATE", default_value_t = Config::DEFAULT_QPS, value_parser = parse_rate)]
     kube_api_qps: f64,
 
     /// Requests that may go at once after a quiet spell
-    #[arg(long, value_name = "COUNT", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", default_value_t = Config::DEFAULT_BURST, value_parser = clap::value_parser!(u32).range(1..))]
     kube_api_burst: u32,
 
     /// Work only while holding the Lease, so that several replicas can run
@@ -93,6 +93,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
             local_zone: controller::local_zone(),
             qps: args.kube_api_qps,
             burst: args.kube_api_burst,
+            can_narrow_pod_watch: true,
             ..Config::new(args.mode, 0)
         },
         namespace: args.connection.namespace,

@@ -1,6 +1,6 @@
 //! The log: its format, and a line for each of the driver's notices.
 
-use jobwright_driver::{Notice, ObjectRef};
+use jobwright_driver::{JOB_POD_LABEL, Notice, ObjectRef};
 use tracing::{Level, debug, error, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -46,6 +46,10 @@ fn log_failure(object: &ObjectRef, action: &str, code: u16, message: &str) {
 pub(super) fn log(notice: &Notice) {
     match notice {
         Notice::Ready => info!("Watching Jobs and CronJobs"),
+        Notice::PodWatchNarrowed => info!("Watching only the pods that have the label {JOB_POD_LABEL}"),
+        Notice::PodWatchWidened { cause } | Notice::PodWatchStaysWide { cause } => {
+            info!(because = %cause, "Watching every pod, because one without the label {JOB_POD_LABEL} may be a Job's");
+        }
         Notice::Acted { object, action, target } => debug!(%object, action = action.as_str(), name = target, "Acted"),
         // The line about the action, or about the plan, has said it.
         Notice::Event { reason, .. } if reason.starts_with("Successful") || reason == "PlanningFailed" => {}

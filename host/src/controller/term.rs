@@ -233,7 +233,7 @@ impl<'a> Term<'a> {
 
     /// A cache that misses changes would show runs as overdue that are not, and problems as over that go on.
     fn lend_cache(&mut self, query: CacheQuery) {
-        if self.has_listed && !self.watches.is_interrupted() {
+        if self.has_listed && !self.watches.is_interrupted() && !self.driver.awaits_pods() {
             query(&self.driver, &mut self.failures);
         }
     }
@@ -278,6 +278,7 @@ impl<'a> Term<'a> {
     fn take_notices(&mut self) {
         while let Some(notice) = self.driver.poll_notice() {
             logging::log(&notice);
+            self.watches.handle_notice(&notice);
             self.controller.metrics.handle_notice(now(), &notice);
             self.controller.cores.handle_notice(&notice);
             self.has_listed |= matches!(notice, Notice::Ready);

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use jobwright_cluster::{Cluster, Follower, Listener, WatchReport, watched_path};
-use jobwright_driver::Resource;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use jobwright_driver::{JOB_POD_LABEL, Notice, Resource};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 
 /// The reports that may wait for the loop, and their bytes. Beyond either the watches wait, which bounds their memory.
@@ -18,6 +18,7 @@ pub struct Watches {
     sender: mpsc::Sender<Queued>,
     followers: JoinSet<()>,
     interrupted: HashSet<Resource>,
+    pod_selector: watch::Sender<Option<&'static str>>,
 }
 
 struct Queued {
@@ -38,16 +39,34 @@ impl Watches {
     /// Nothing is watched until [`Self::start`].
     pub fn new() -> Self {
         let (sender, queue) = mpsc::channel(BACKLOG);
-        Self { queue, sender, followers: JoinSet::new(), interrupted: HashSet::new() }
+        Self {
+            queue,
+            sender,
+            followers: JoinSet::new(),
+            interrupted: HashSet::new(),
+            pod_selector: watch::Sender::new(None),
+        }
     }
 
     pub fn start(&mut self, cluster: &Cluster, namespace: Option<&str>) {
         let free_bytes = Arc::new(Semaphore::new(BACKLOG_BYTES));
         for resource in Resource::WATCHED {
             let listener = QueueSender { resource, sender: self.sender.clone(), free_bytes: Arc::clone(&free_bytes) };
-            let follower = Follower::new(cluster.clone(), watched_path(resource, namespace), listener);
+            let mut follower = Follower::new(cluster.clone(), watched_path(resource, namespace), listener);
+            if resource == Resource::Pods {
+                follower = follower.narrowed_by(self.pod_selector.subscribe());
+            }
             // No count and no run depends on the history, so the controller works without the right to read it.
             self.followers.spawn(follower.optional(resource == Resource::ConfigMaps).run());
+        }
+    }
+
+    /// Narrows or widens the watch of pods, as the driver asks.
+    pub fn handle_notice(&self, notice: &Notice) {
+        match notice {
+            Notice::PodWatchNarrowed => _ = self.pod_selector.send_replace(Some(JOB_POD_LABEL)),
+            Notice::PodWatchWidened { .. } => _ = self.pod_selector.send_replace(None),
+            _ => {}
         }
     }
 

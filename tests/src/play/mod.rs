@@ -25,15 +25,15 @@ use self::real_node::RealNode;
 use self::shared::Shared;
 use self::watches::Watches;
 use crate::api::Api;
-use crate::control_plane::{ControlPlane, UNTHROTTLED};
+use crate::control_plane::{ControlPlane, THROTTLED, UNTHROTTLED};
 
 /// Who runs the scenario's Jobs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cast {
     /// A `jobwright run` for this namespace alone, which the scenario configures, stops and starts.
     Own,
-    /// The same, with the default request budget.
-    OwnWithDefaultBudget,
+    /// The same, at 20 requests a second.
+    OwnThrottled,
     /// One that the caller has started.
     Given(Controller),
 }
@@ -73,9 +73,7 @@ impl Play {
     ) -> Result<Self> {
         let controller = match cast {
             Cast::Own => Some(OwnController::start(plane, &api, &scenario.script, &UNTHROTTLED).await?),
-            Cast::OwnWithDefaultBudget => {
-                Some(OwnController::start(plane, &api, &scenario.script, &["--leader-elect=false"]).await?)
-            }
+            Cast::OwnThrottled => Some(OwnController::start(plane, &api, &scenario.script, &THROTTLED).await?),
             Cast::Given(_) => None,
         };
         let controller = controller.map(|own| Arc::new(Mutex::new(own)));

@@ -49,7 +49,7 @@ impl Clusters {
         drop(turn);
 
         let stock = OptionFuture::from(theirs.map(|plane| case.play(plane, Cast::Given(Controller::Stock))));
-        let cast = if case.keeps_default_budget() { Cast::OwnWithDefaultBudget } else { Cast::Own };
+        let cast = if case.is_throttled() { Cast::OwnThrottled } else { Cast::Own };
         let (ours, stock) = tokio::join!(case.play(plane, cast), stock);
         let (ours, stock) = (ours.context("under Jobwright")?, stock.transpose().context("under stock")?);
         let compare = || {

@@ -69,7 +69,8 @@ pub fn pack(binary: &Path, archive: &Path) -> Result<String> {
 
     let config = json!({
         "User": "65532:65532",
-        "Env": ["PATH=/usr/local/bin"],
+        // With one heap for all threads, the cache reuses the memory that compiling the core has freed.
+        "Env": ["PATH=/usr/local/bin", "MALLOC_ARENA_MAX=1"],
         "Entrypoint": ["jobwright"],
         "Cmd": ["--help"],
         "Labels": {

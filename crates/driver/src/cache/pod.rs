@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use super::metadata::{Metadata, Owner, Text};
 use super::selector::Labels;
 use super::store::{Cacheable, ObjectVersion};
+use crate::object_ref::{Kind, ObjectRef};
 
 const CONTAINER_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
@@ -145,6 +146,11 @@ impl Cacheable for CachedPod {
 }
 
 impl CachedPod {
+    pub fn object(&self) -> ObjectRef {
+        let Pod { name, uid, .. } = &self.facts;
+        ObjectRef { kind: Kind::Pod, namespace: self.namespace.to_string(), name: name.clone(), uid: uid.clone() }
+    }
+
     /// Whether it has yet to end. One that was deleted with no grace period is given up on, whatever finalizer keeps it.
     pub fn is_live(&self) -> bool {
         !self.facts.is_terminal() && self.facts.deletion.is_none_or(|deletion| deletion.grace_seconds != 0)

@@ -20,7 +20,7 @@ impl Labels {
         self.0.split(',').filter_map(|label| label.split_once('='))
     }
 
-    fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         self.0.split(',').find_map(|label| label.strip_prefix(key)?.strip_prefix('='))
     }
 }
@@ -41,6 +41,12 @@ struct Requirement {
 }
 
 impl Selector {
+    /// Whether it matches only objects that have this label.
+    pub fn requires(&self, label: &str) -> bool {
+        let is_positive = |it: &Requirement| it.key == label && matches!(it.operator.as_str(), "In" | "Exists");
+        self.match_labels.contains_key(label) || self.match_expressions.iter().any(is_positive)
+    }
+
     pub fn matches(&self, labels: &Labels) -> bool {
         let holds = |Requirement { key, operator, values }: &Requirement| {
             let is_listed = labels.get(key).is_some_and(|value| values.iter().any(|listed| listed == value));
@@ -73,5 +79,14 @@ mod tests {
         assert!(matches("app", "In", &["a", "b"]) && !matches("app", "In", &[""]) && matches("apple", "In", &[""]));
         assert!(matches("ap", "NotIn", &["a"]) && !matches("app", "NotIn", &["a"]));
         assert!(matches("apple", "Exists", &[]) && matches("ap", "DoesNotExist", &[]) && !matches("ap", "Exists", &[]));
+    }
+
+    #[test]
+    fn a_selector_requires_only_what_it_cannot_match_without() {
+        let requires = |selector| from_value::<Selector>(selector).unwrap().requires("app");
+        let by_operator = ["In", "Exists", "NotIn", "DoesNotExist"]
+            .map(|operator| requires(json!({"matchExpressions": [{"key": "app", "operator": operator}]})));
+        assert_eq!(by_operator, [true, true, false, false]);
+        assert!(requires(json!({"matchLabels": {"app": ""}})) && !requires(json!({"matchLabels": {"apple": ""}})));
     }
 }

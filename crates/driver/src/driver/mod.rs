@@ -1,11 +1,12 @@
 //! The loop itself. Its parts are in the order in which data flows: `watches`, `planning`, `sending`, `replies`.
-//! Waking the Jobs that wait for other objects is in `waiting`.
+//! Waking the Jobs that wait for other objects is in `waiting`, and which pods are watched in `pod_watch`.
 //! What the replies about a CronJob's history mean is in `history`, and logs that outlast a plan are in `following`.
 
 mod follower;
 mod following;
 mod history;
 mod planning;
+mod pod_watch;
 mod replies;
 mod sending;
 mod survey;
@@ -18,6 +19,8 @@ use fastrand::Rng;
 use jobwright_wit::{Event, Instant, names};
 
 use self::follower::Follower;
+pub use self::pod_watch::JOB_POD_LABEL;
+use self::pod_watch::PodWatch;
 use crate::api::{RequestId, Resource};
 use crate::budget::TokenBucket;
 use crate::cache::{Cache, Uid};
@@ -28,21 +31,19 @@ use crate::object_ref::{Kind, ObjectRef};
 use crate::pass::Op;
 use crate::records;
 use crate::related::{Subscriptions, Topic};
+use crate::window::Window;
 use crate::work_queue::WorkQueue;
-
-/// The most requests in flight, of all objects together. Each needs a connection of its own.
-const WINDOW: usize = 32;
-/// Up to here a namespace with none in flight may still send one, so that another's slow webhook does not stop it.
-const WIDEST_WINDOW: usize = 128;
 
 /// A driver that has been leader once is not used again: the next term starts with a new one, and so from fresh lists.
 pub struct Driver {
     config: Config,
     cache: Cache,
+    pod_watch: PodWatch,
     tasks: WorkQueue,
     subscriptions: Subscriptions,
     events: Events,
     budget: TokenBucket,
+    window: Window,
     /// The requests that await their replies, each with its namespace.
     in_flight: HashMap<RequestId, (String, InFlight)>,
     /// These await their replies too, but take no place in the window.
@@ -74,10 +75,12 @@ impl Driver {
     pub fn new(config: Config) -> Self {
         Self {
             cache: Cache::new(),
+            pod_watch: PodWatch::default(),
             tasks: WorkQueue::default(),
             subscriptions: Subscriptions::default(),
             events: Events::new(config.seed),
             budget: TokenBucket::new(config.qps, config.burst),
+            window: Window::default(),
             in_flight: HashMap::new(),
             followers: HashMap::new(),
             notices: VecDeque::new(),
@@ -99,7 +102,7 @@ impl Driver {
         if !self.is_running() {
             return None;
         }
-        let wants_to_send = self.tasks.has_one_to_send(|namespace| has_room(&self.in_flight, namespace));
+        let wants_to_send = self.tasks.has_one_to_send(has_room(&self.window, &self.in_flight));
         let sending = wants_to_send.then(|| self.budget.ready_at(now));
         let planning = (self.resync.is_some() || self.tasks.has_one_to_plan()).then_some(now);
         [planning, self.tasks.next_timer(), self.events.next_due(), sending].into_iter().flatten().min()
@@ -132,6 +135,7 @@ impl Driver {
     fn fire_timers(&mut self, now: Instant) {
         if now < std::mem::replace(&mut self.latest_time, now).saturating_sub(1_000) {
             self.budget.rewind(now);
+            self.window.rewind(now);
             self.tasks.rewind(now);
         }
         while let Some(uid) = self.tasks.next_due(now) {
@@ -175,7 +179,7 @@ impl Driver {
     }
 }
 
-fn has_room(in_flight: &HashMap<RequestId, (String, InFlight)>, namespace: &str) -> bool {
-    in_flight.len() < WINDOW
-        || (in_flight.len() < WIDEST_WINDOW && in_flight.values().all(|(other, _)| other != namespace))
+/// Whether a namespace may send a request.
+fn has_room(window: &Window, in_flight: &HashMap<RequestId, (String, InFlight)>) -> impl Fn(&str) -> bool {
+    move |namespace| window.has_room(in_flight.values().map(|(namespace, _)| namespace), namespace)
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use jobwright_wit::{Answer, Decision, Duty, Entry, Finding, Instant, Plan, Question, Urgency, limits, names};
+use jobwright_wit::{Action, Answer, Decision, Duty, Entry, Finding, Instant, Plan, Question, Urgency, limits, names};
 
 use super::Driver;
 use crate::guard::{self, Violation};
@@ -16,6 +16,8 @@ use crate::{record_routing, snapshot};
 
 /// A core cannot make the driver spin by asking to be woken in the past.
 const SHORTEST_SLEEP: i64 = 100;
+/// While a wide Job gathers changes, its free places are filled up to this many times.
+const REFILLS_PER_PAUSE: i64 = 10;
 
 impl Driver {
     /// Makes at most one call, of the core or of a plugin, and says whether there may be more to do.
@@ -60,8 +62,12 @@ impl Driver {
 
     /// Returns `None` if the object cannot be planned now.
     fn take_snapshot(&mut self, now: Instant, object: &ObjectRef, plugins: &dyn Plugins) -> Option<PendingCall> {
+        let awaits_pods = self.must_await_pods(&object.uid);
         let task = self.tasks.get(&object.uid)?;
         task.begin();
+        if awaits_pods {
+            return None;
+        }
         if !task.unconfirmed_writes.is_empty() || !task.followed_logs.is_empty() {
             task.pass = Some(Pass::of_reads(
                 task.unconfirmed_writes.drain(..).map(Op::Refetch).chain(task.followed_logs.drain(..)),
@@ -78,7 +84,8 @@ impl Driver {
                 let subject = self.cache.jobs.get(&object.uid).or(self.cache.cronjobs.get(&object.uid)).cloned();
                 let orphan = self.cache.pods.get(&object.uid).map(|pod| pod.version);
                 let version = subject.as_ref().map(|subject| subject.version).or(orphan).unwrap_or_default();
-                Some(PendingCall { call, subject, version, verdicts: VecDeque::new(), reads: Vec::new() })
+                let is_refill = now < task.not_before;
+                Some(PendingCall { call, subject, version, is_refill, verdicts: VecDeque::new(), reads: Vec::new() })
             }
             Err(error) => {
                 self.fail_planning(
@@ -125,15 +132,26 @@ impl Driver {
     }
 
     fn accept(&mut self, now: Instant, object: &ObjectRef, pending_call: PendingCall, plan: Plan) {
-        let PendingCall { call, subject, version, .. } = pending_call;
+        let PendingCall { call, subject, version, is_refill, .. } = pending_call;
         let (task, duty) = (self.tasks.get_or_add(object), call.context().duty);
         let extension = |key| Entry::find(&plan.extensions, key);
         let in_future = |at| if at > now { at } else { now + SHORTEST_SLEEP };
+        let mut stages: Vec<_> = plan.stages.into_iter().map(PassStage::from).collect();
+        // Any plan may be cut short, so a refill stops before the counting, which is then done for many pods at once.
+        // A plan that needed answers goes on to its end, or they would be asked for again.
+        let creates = |stage: &PassStage| stage.ops.iter().any(|op| matches!(op, Op::Act(Action::CreatePod(_))));
+        let is_urgent = stages.iter().any(|stage| stage.urgency == Urgency::Due);
+        let pause = pause_after(&call);
+        if is_refill && task.rounds == 0 && !is_urgent {
+            stages.truncate(stages.iter().take_while(|stage| creates(stage)).count());
+            task.dirty = true;
+        } else {
+            task.not_before = now + pause;
+        }
+        task.refill_at = (duty == Duty::Run).then_some(now + pause / REFILLS_PER_PAUSE);
         task.end_questions();
         task.wake = plan.wake.map(in_future);
-        task.not_before = now + pause_after(&call);
 
-        let mut stages = plan.stages.into_iter().map(PassStage::from).collect();
         match subject.as_deref() {
             Some(cronjob) if object.kind == Kind::CronJob => {
                 let may_save = task.history_retry_at.is_none() && !task.is_saving_history;

@@ -14,8 +14,14 @@ const LONGEST_RETRY_AFTER: u32 = 60;
 
 impl Driver {
     pub fn handle_reply(&mut self, now: Instant, id: RequestId, reply: Reply) {
-        if let Reply::Refused(Refusal { is_overload: true, retry_after_seconds, .. }) = &reply {
-            self.budget.pause(now + i64::from(retry_after_seconds.unwrap_or(1).min(LONGEST_RETRY_AFTER)) * 1000);
+        match &reply {
+            Reply::Refused(Refusal { is_overload: true, retry_after_seconds, .. }) => {
+                let resumes_at = now + i64::from(retry_after_seconds.unwrap_or(1).min(LONGEST_RETRY_AFTER)) * 1000;
+                self.budget.pause(resumes_at);
+                self.window.handle_overload(id, RequestId(self.requests_sent), resumes_at);
+            }
+            Reply::Done(_) | Reply::Refused(Refusal { code: ..500, .. }) => self.window.handle_answer(now),
+            Reply::Refused(_) | Reply::Lost(_) => {}
         }
         if let Some(follower) = self.followers.remove(&id) {
             return self.handle_followed_log(now, follower, reply);

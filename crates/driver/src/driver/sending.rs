@@ -24,7 +24,7 @@ impl Driver {
             if !self.is_running() || self.budget.ready_at(now) > now {
                 return None;
             }
-            let next = match self.tasks.pop_to_send(|namespace| has_room(&self.in_flight, namespace))? {
+            let next = match self.tasks.pop_to_send(has_room(&self.window, &self.in_flight))? {
                 Outgoing::Task(uid) => {
                     if let Some((follower, draft)) = self.next_follower(&uid) {
                         self.advance(&uid, now);

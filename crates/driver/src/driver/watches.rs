@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use jobwright_wit::{Claim, Instant, Pod};
+use jobwright_wit::{Claim, Instant, Phase, Pod};
 
-use super::Driver;
+use super::{Driver, pod_watch};
 use crate::api::{Resource, WatchEvent};
 use crate::cache::{AdoptionScope, CacheDelta, CachedPod, ObjectVersion, WatchStore, Workload};
 use crate::notice::Notice;
@@ -19,7 +19,14 @@ impl Driver {
     pub fn handle_watch(&mut self, now: Instant, resource: Resource, event: WatchEvent<'_>) {
         let was_filled = self.cache.is_filled();
         let handled = match resource {
-            Resource::Pods => self.cache.pods.handle_watch(event).map(|it| self.pods_changed(now, it)),
+            Resource::Pods => self.cache.pods.handle_watch(event).map(|changes| {
+                let deleted = pod_watch::deleted_pod(event, &changes);
+                self.note_pod_list(now, event);
+                self.pods_changed(now, changes);
+                if let Some(deleted) = deleted {
+                    self.doubt_deletion(&deleted);
+                }
+            }),
             Resource::Jobs => self.cache.jobs.handle_watch(event).map(|it| self.jobs_changed(now, it)),
             Resource::CronJobs => {
                 let is_watched = matches!(event, WatchEvent::Applied(..));
@@ -38,6 +45,7 @@ impl Driver {
             self.notices.push_back(Notice::Ready);
             self.replan_all();
         }
+        self.review_pod_watch(now);
     }
 
     /// Takes in which namespaces have the label, and wakes the Jobs and CronJobs of those that have changed.
@@ -68,7 +76,7 @@ impl Driver {
             Kind::CronJob => (objects(&self.cache.cronjobs), Some(Kind::Job)),
             Kind::Job => (objects(&self.cache.jobs), Some(Kind::Pod)),
             // Of these, only orphans are ours to plan.
-            Kind::Pod => (self.cache.pods.after(&after).take(RESYNC_BATCH).map(|pod| pod_ref(pod)).collect(), None),
+            Kind::Pod => (self.cache.pods.after(&after).take(RESYNC_BATCH).map(|pod| pod.object()).collect(), None),
         };
         objects.iter().for_each(|object| self.wake(now, object, |task| task.dirty = true));
         self.resync = objects.last().map(|last| (kind, last.uid.clone())).or(next.map(|kind| (kind, String::new())));
@@ -120,13 +128,19 @@ impl Driver {
     fn pods_changed(&mut self, now: Instant, changes: impl IntoIterator<Item = CacheDelta<CachedPod>>) {
         for CacheDelta { uid, old, new } in changes {
             self.pod_concerns_others(now, old.as_deref(), new.as_deref());
+            if let Some(new) = &new {
+                self.widen_for_pod(new);
+            }
             if old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like(new)) || !self.cache.is_filled() {
                 continue;
             }
             if let Some((old, job)) = old.as_ref().and_then(|old| Some((old, self.cache.job_of(old)?.object.clone()))) {
                 let last_state = (new.is_none() && old.facts.detail.is_some())
                     .then(|| Pod { claim: Claim::Owned, ..old.facts.clone() });
+                let has_succeeded =
+                    old.is_live() && new.as_ref().is_some_and(|new| new.facts.phase == Phase::Succeeded);
                 self.wake(now, &job, |task| {
+                    task.has_free_place |= has_succeeded;
                     if let Some(pod) = last_state {
                         note_departure(&mut task.departed_pods, now, pod);
                     }
@@ -143,7 +157,7 @@ impl Driver {
             };
             jobs.iter().for_each(|job| self.wake(now, &job.object, Task::mark_dirty));
             if new.facts.tracked && self.cache.job_of(&new).is_none() {
-                self.wake(now, &pod_ref(&new), Task::mark_dirty);
+                self.wake(now, &new.object(), Task::mark_dirty);
             }
         }
     }
@@ -151,6 +165,9 @@ impl Driver {
     fn jobs_changed(&mut self, now: Instant, changes: impl IntoIterator<Item = CacheDelta<Workload>>) {
         for CacheDelta { uid, old, new } in changes {
             let departed = old.as_ref().filter(|_| new.is_none()).and_then(|job| records::child(&self.cache, job));
+            if let Some(new) = &new {
+                self.widen_for_job(new);
+            }
             self.workload_changed(now, &uid, old.as_ref(), new.as_ref());
             self.job_concerns_others(now, old.as_deref(), new.as_deref());
             if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like_child(new)) {
@@ -167,7 +184,7 @@ impl Driver {
                 }
             }
             if new.is_none() {
-                let orphans = self.cache.pods.group(&uid).filter(|pod| pod.facts.tracked).map(|pod| pod_ref(pod));
+                let orphans = self.cache.pods.group(&uid).filter(|pod| pod.facts.tracked).map(|pod| pod.object());
                 orphans.collect::<Vec<_>>().iter().for_each(|pod| self.wake(now, pod, Task::mark_dirty));
                 self.cache.deleted_jobs.entry(uid);
             }
@@ -229,14 +246,5 @@ impl Driver {
             change(self.tasks.get_or_add(object));
             self.tasks.requeue(&object.uid, now);
         }
-    }
-}
-
-fn pod_ref(pod: &CachedPod) -> ObjectRef {
-    ObjectRef {
-        kind: Kind::Pod,
-        namespace: pod.namespace.to_string(),
-        name: pod.facts.name.clone(),
-        uid: pod.facts.uid.clone(),
     }
 }

@@ -6,12 +6,9 @@ use std::collections::HashSet;
 
 use jobwright_driver::{Resource, WatchEvent};
 use jobwright_wit::names;
-use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::Pod;
-use kube::ResourceExt;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use super::series::{Counters, add, label};
 
@@ -38,13 +35,14 @@ impl WatchCounters {
     pub fn handle_watch(&mut self, resource: Resource, event: WatchEvent<'_>) {
         match resource {
             Resource::Pods => {
-                let (joined, left) = self.uncounted.follow(event, names::TRACKING_FINALIZER, is_uncounted);
+                let hints = ["\"Succeeded\"", "\"Failed\""];
+                let (joined, left) = self.uncounted.follow(event, &hints, is_uncounted);
                 for (event, pods) in [("add", joined.iter().count()), ("delete", left)] {
                     self.finalizers.get_or_create(&[("event", event.into())]).inc_by(pods as u64);
                 }
             }
             Resource::Jobs => {
-                let (joined, _) = self.external.follow(event, "managedBy", |job| external_manager(job).is_some());
+                let (joined, _) = self.external.follow(event, &["managedBy"], |job| external_manager(job).is_some());
                 if let Some(name) = joined.as_ref().and_then(external_manager) {
                     self.external_jobs.get_or_create(&[("controller_name", label(name))]).inc();
                 }
@@ -54,13 +52,40 @@ impl WatchCounters {
     }
 }
 
-fn is_uncounted(pod: &Pod) -> bool {
-    matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"))
-        && pod.finalizers().iter().any(|finalizer| finalizer == names::TRACKING_FINALIZER)
+/// The little that is read of a pod or a Job. Every change to one passes through here.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Object {
+    metadata: Metadata,
+    spec: Spec,
+    status: Status,
 }
 
-fn external_manager(job: &Job) -> Option<&str> {
-    let name = job.spec.as_ref()?.managed_by.as_deref()?;
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    uid: String,
+    finalizers: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec {
+    managed_by: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    phase: Option<String>,
+}
+
+fn is_uncounted(pod: &Object) -> bool {
+    matches!(pod.status.phase.as_deref(), Some("Succeeded" | "Failed"))
+        && pod.metadata.finalizers.iter().any(|finalizer| finalizer == names::TRACKING_FINALIZER)
+}
+
+fn external_manager(job: &Object) -> Option<&str> {
+    let name = job.spec.managed_by.as_deref()?;
     (name != names::MANAGED_BY && name != names::MANAGED_BY_STOCK).then_some(name)
 }
 
@@ -73,31 +98,29 @@ struct UidSet {
 }
 
 impl UidSet {
-    /// The object that joined, and how many left. Only JSON with `hint` in it can meet the test.
-    fn follow<K>(&mut self, event: WatchEvent<'_>, hint: &str, test: impl Fn(&K) -> bool) -> (Option<K>, usize)
-    where
-        K: ResourceExt + DeserializeOwned,
-    {
-        let (json, exists) = match event {
+    /// The object that joined, and how many left. Only JSON with one of the `hints` in it can meet the test.
+    fn follow(&mut self, event: WatchEvent<'_>, hints: &[&str], test: fn(&Object) -> bool) -> (Option<Object>, usize) {
+        let passing = |json: &str| {
+            let json = hints.iter().any(|hint| json.contains(hint)).then_some(json)?;
+            serde_json::from_str(json).ok().filter(test)
+        };
+        match event {
             WatchEvent::ListBegan => {
                 self.unconfirmed.extend(self.members.drain());
-                return (None, 0);
+                (None, 0)
             }
-            WatchEvent::ListEnded { .. } => return (None, self.unconfirmed.drain().count()),
-            WatchEvent::Listed(json) | WatchEvent::Applied(_, json) => (json, true),
-            WatchEvent::Deleted(_, json) => (json, false),
-        };
-        if self.members.is_empty() && self.unconfirmed.is_empty() && !json.contains(hint) {
-            return (None, 0);
+            WatchEvent::ListEnded { .. } => (None, self.unconfirmed.drain().count()),
+            WatchEvent::Listed(json) | WatchEvent::Applied(_, json) if let Some(object) = passing(json) => {
+                let uid = &object.metadata.uid;
+                let was_unconfirmed = self.unconfirmed.remove(uid);
+                let is_new = self.members.insert(uid.clone()) && !was_unconfirmed;
+                (is_new.then_some(object), 0)
+            }
+            WatchEvent::Listed(_) => (None, 0),
+            WatchEvent::Applied(revision, _) | WatchEvent::Deleted(revision, _) => {
+                (None, self.members.remove(revision.uid).into())
+            }
         }
-        let Ok(object) = serde_json::from_str::<K>(json) else { return (None, 0) };
-        let uid = object.uid().unwrap_or_default();
-        let was_member = self.members.remove(&uid) || self.unconfirmed.remove(&uid);
-        if exists && test(&object) {
-            self.members.insert(uid);
-            return ((!was_member).then_some(object), 0);
-        }
-        (None, was_member.into())
     }
 }
 
@@ -112,7 +135,7 @@ mod tests {
             let objects: Vec<_> = uids.iter().map(|uid| format!(r#"{{"metadata": {{"uid": "{uid}"}}}}"#)).collect();
             let events = [WatchEvent::ListBegan].into_iter().chain(objects.iter().map(|it| WatchEvent::Listed(it)));
             let events = events.chain([WatchEvent::ListEnded { resource_version: "1" }]);
-            let changes = events.map(|event| set.follow(event, "uid", |_: &Pod| true));
+            let changes = events.map(|event| set.follow(event, &["uid"], |_| true));
             changes.fold((0, 0), |sum, (joined, left)| (sum.0 + joined.iter().count(), sum.1 + left))
         };
         assert_eq!([list(&["a", "b"]), list(&["b", "c"]), list(&[])], [(2, 0), (1, 1), (0, 2)]);

@@ -1,25 +1,26 @@
-//! One controller on a fresh control plane, with a kubelet that costs as little as it can.
+//! One controller on a fresh control plane, and when each of its Jobs got how far.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use futures::{StreamExt, TryStreamExt, stream};
-use jobwright_cluster::{CollectionChange, Connection, follow};
-use jobwright_scenario::json::write_time;
+use jobwright_cluster::{CollectionChange, Connection, follow, with_query, without_probes};
+use jobwright_driver::{JOB_POD_LABEL, Resource};
 use jobwright_tests::api::Api;
-use jobwright_tests::control_plane::ControlPlane;
+use jobwright_tests::control_plane::{ControlPlane, THROTTLED, UNTHROTTLED};
 use jobwright_tests::credentials::{ADMIN, JOBWRIGHT, STOCK};
 use jobwright_tests::process::Process;
+use jobwright_tests::programs;
+use jobwright_tests::wait::PATIENCE;
 use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use serde_json::json;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
-use crate::usage;
-use crate::workloads::Figures;
-
-const AT_ONCE: usize = 8;
+use crate::kubelet::{Fate, Kubelet};
+use crate::objects::job;
+use crate::{Figures, usage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Contender {
@@ -27,98 +28,84 @@ pub enum Contender {
     Stock,
 }
 
+/// Jobwright always runs on its defaults.
+#[derive(Clone, Copy)]
+pub enum StockBudget {
+    /// 20 requests a second
+    Default,
+    /// 1,000 requests a second
+    Ample,
+}
+
+/// When each Job of the namespace was first seen in a state, by its name.
+#[derive(Default)]
+pub struct Progress {
+    pub created: HashMap<String, Instant>,
+    pub with_pod: HashMap<String, Instant>,
+    pub ended: HashMap<String, Instant>,
+    pub deleted: HashMap<String, Instant>,
+    /// When each pod was first seen, in order.
+    pub pods: Vec<Instant>,
+}
+
 pub struct Arena {
     pub api: Api,
     pub controller: Process,
-    /// When each Job was first seen, and first seen complete.
-    pub created: HashMap<String, Instant>,
-    pub completed: HashMap<String, Instant>,
-    jobs: mpsc::UnboundedReceiver<(Instant, String, bool)>,
-    user: &'static str,
+    pub progress: watch::Receiver<Progress>,
+    pub user: &'static str,
     _tasks: JoinSet<()>,
     pub plane: ControlPlane,
 }
 
 #[derive(Deserialize)]
-struct Named {
-    metadata: Name,
+struct Object {
+    metadata: Metadata,
 }
 
 #[derive(Deserialize)]
-struct Name {
+struct Metadata {
     name: String,
+    namespace: String,
+    #[serde(default)]
+    labels: HashMap<String, String>,
 }
 
 impl Arena {
-    /// Each new pod is put into `phase` at once.
-    pub async fn new(contender: Contender, (qps, burst): (u32, u32), phase: &'static str) -> Result<Self> {
+    /// The contender is the only controller, and has fallen quiet.
+    pub async fn new(contender: Contender, budget: StockBudget, fate: Fate) -> Result<Self> {
         let plane = ControlPlane::start().await?;
-        let budget = [format!("--kube-api-qps={qps}"), format!("--kube-api-burst={burst}")];
         let (controller, user) = match contender {
-            Contender::Jobwright => {
-                let home = "--controller-namespace=default";
-                (
-                    plane.start_jobwright(&["--mode=replace", "--leader-elect=false", home, &budget[0], &budget[1]])?,
-                    JOBWRIGHT,
-                )
-            }
-            Contender::Stock => (plane.start_stock_with(&[&budget[0], &budget[1]])?, STOCK),
+            Contender::Jobwright => (start_jobwright(&plane, &["--mode=replace"])?, JOBWRIGHT),
+            Contender::Stock => (start_stock(&plane, budget)?, STOCK),
         };
-        let probe = plane.namespace("probe").await?;
-        probe.create(&job("probe", json!({"suspend": true}))).await?;
-        probe.wait_for("jobs", "probe", |job| job["status"]["conditions"].is_array()).await?;
-
+        wait_for_controller(&plane).await?;
         let api = plane.namespace("bench").await?;
-        let cluster =
-            Connection { kubeconfig: Some(plane.kubeconfig(ADMIN)?), ..Connection::default() }.connect().await?;
-        let mut tasks = JoinSet::new();
-        let mut watch = |path: String| {
-            let (sender, mut changes) = mpsc::channel(65_536);
-            tasks.spawn(follow(cluster.clone(), path, (), sender));
-            stream::poll_fn(move |context| changes.poll_recv(context)).filter_map(async |((), change)| match change {
-                CollectionChange::Listed(json) | CollectionChange::Applied(_, json) => {
-                    Some((serde_json::from_str::<Named>(&json).ok()?.metadata.name, json))
-                }
-                _ => None,
-            })
-        };
-        let (pods, jobs, (sender, receiver)) =
-            (watch(api.path("pods")), watch(api.path("jobs")), mpsc::unbounded_channel());
-        tasks.spawn(jobs.for_each(move |(name, json)| {
-            let _ = sender.send((Instant::now(), name, json.contains("\"type\":\"Complete\"")));
-            std::future::ready(())
-        }));
-        let kubelet = api.clone();
-        tasks.spawn(pods.for_each_concurrent(AT_ONCE, move |(name, json)| {
-            let api = kubelet.clone();
-            async move {
-                if json.contains("\"phase\":\"Pending\"") && phase != "Pending" {
-                    let _ = set_phase(&api, &name, phase).await;
-                }
-            }
-        }));
-        plane.wait_for_quiet(Duration::from_secs(1)).await?;
-        let (created, completed) = Default::default();
-        Ok(Self { api, controller, created, completed, jobs: receiver, user, _tasks: tasks, plane })
+        let arena = Self::around(plane, api, (controller, user), fate).await?;
+        arena.plane.wait_for_quiet(Duration::from_secs(1)).await.map(|_| arena)
     }
 
-    pub async fn create(&self, objects: impl Iterator<Item = Value>) -> Result<()> {
-        stream::iter(objects)
-            .map(Ok)
-            .try_for_each_concurrent(AT_ONCE, async |object| self.api.create(&object).await.map(drop))
-            .await
+    /// Starts the kubelet of every namespace, and follows the Jobs of this one.
+    pub async fn around(
+        plane: ControlPlane,
+        api: Api,
+        (controller, user): (Process, &'static str),
+        fate: Fate,
+    ) -> Result<Self> {
+        let connection = Connection { kubeconfig: Some(plane.kubeconfig(ADMIN)?), ..Connection::default() };
+        let (cluster, mut tasks) = (connection.connect().await?, JoinSet::new());
+        let ((changes, receiver), (publisher, progress)) = (mpsc::channel(65_536), watch::channel(Progress::default()));
+        let pods = with_query(&plane.api.path("pods"), &[("labelSelector", JOB_POD_LABEL)]);
+        tasks.spawn(follow(cluster.clone(), pods, Resource::Pods, changes.clone()));
+        tasks.spawn(follow(cluster, without_probes(&api.path("jobs")), Resource::Jobs, changes));
+        tasks.spawn(attend(api.clone(), receiver, Kubelet::new(fate), publisher));
+        Ok(Self { api, controller, progress, user, _tasks: tasks, plane })
     }
 
-    /// Takes in news of Jobs until `is_enough`.
-    pub async fn until(&mut self, is_enough: impl Fn(&Self) -> bool) -> Result<()> {
-        while !is_enough(self) {
-            let news = tokio::time::timeout(Duration::from_secs(180), self.jobs.recv()).await.ok().flatten();
-            let (at, name, is_complete) =
-                news.with_context(|| format!("the Jobs stand still:\n{}", self.controller.last_words()))?;
-            if is_complete {
-                self.completed.entry(name.clone()).or_insert(at);
-            }
-            self.created.entry(name).or_insert(at);
+    /// Gives up when nothing has changed for long.
+    pub async fn until(&mut self, is_enough: impl Fn(&Progress) -> bool) -> Result<()> {
+        while !is_enough(&self.progress.borrow_and_update()) {
+            let news = tokio::time::timeout(PATIENCE, self.progress.changed()).await;
+            news.with_context(|| format!("the Jobs stand still:\n{}", self.controller.last_words()))??;
         }
         Ok(())
     }
@@ -131,31 +118,79 @@ impl Arena {
             audit.iter().filter(|it| it.user == self.user && it.is_write() && it.namespace == self.api.namespace());
         let (events, writes): (Vec<_>, Vec<_>) = writes.partition(|entry| entry.resource == "events");
         Ok(vec![
-            ("until quiet, s".into(), (quiet - start).as_secs_f64()),
+            ("until quiet, s".into(), quiet.saturating_duration_since(start).as_secs_f64()),
             (format!("writes a {unit}, events aside"), writes.len() as f64 / units as f64),
             ("events delivered".into(), events.iter().filter(|entry| entry.code < 300).count() as f64),
             ("controller CPU, s".into(), usage::cpu_seconds(self.controller.id())?),
+            ("controller resident memory, MiB".into(), usage::mebibytes(self.controller.id(), "VmRSS")?),
             ("controller peak memory, MiB".into(), usage::mebibytes(self.controller.id(), "VmHWM")?),
         ])
     }
 }
 
-pub async fn set_phase(api: &Api, pod: &str, phase: &str) -> Result<Value> {
-    let (now, is_running) = (write_time(jobwright::controller::now()), phase == "Running");
-    let state = match is_running {
-        true => json!({"running": {"startedAt": now}}),
-        false => json!({"running": null, "terminated": {"exitCode": 0, "startedAt": now, "finishedAt": now}}),
-    };
-    let status = json!({
-        "phase": phase,
-        "startTime": now,
-        "conditions": [{"type": "Ready", "status": if is_running { "True" } else { "False" }, "lastTransitionTime": now}],
-        "containerStatuses": [{"name": "main", "image": "main", "imageID": "", "ready": is_running, "restartCount": 0, "state": state}],
-    });
-    api.patch("pods", &format!("{pod}/status"), &json!({"status": status})).await
+pub fn start_jobwright(plane: &ControlPlane, flags: &[&str]) -> Result<Process> {
+    let mut command = jobwright_run()?;
+    plane.spawn(
+        command.arg("--controller-namespace=default").args(flags).env("KUBECONFIG", plane.kubeconfig(JOBWRIGHT)?),
+    )
 }
 
-pub fn job(name: &str, mut spec: Value) -> Value {
-    spec["template"] = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "main"}]}});
-    json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": spec})
+/// As the image runs it.
+pub fn jobwright_run() -> Result<Command> {
+    let mut command = programs::jobwright()?;
+    command.args(["run", "--leader-elect=false"]).env("MALLOC_ARENA_MAX", "1");
+    Ok(command)
+}
+
+pub fn start_stock(plane: &ControlPlane, budget: StockBudget) -> Result<Process> {
+    plane.start_stock_with(match budget {
+        StockBudget::Default => &THROTTLED,
+        StockBudget::Ample => &UNTHROTTLED,
+    })
+}
+
+/// Waits until some controller attends to a Job.
+pub async fn wait_for_controller(plane: &ControlPlane) -> Result<()> {
+    let probe = plane.namespace("probe").await?;
+    probe.create(&job("probe", json!({"suspend": true}))).await?;
+    probe.wait_for("jobs", "probe", |job| job["status"]["conditions"].is_array()).await.map(drop)
+}
+
+/// The seconds from `start` to the last of these times.
+pub fn seconds_until<'a>(start: Instant, times: impl IntoIterator<Item = &'a Instant>) -> f64 {
+    times.into_iter().max().map_or(f64::NAN, |last| last.saturating_duration_since(start).as_secs_f64())
+}
+
+async fn attend(
+    api: Api,
+    mut changes: mpsc::Receiver<(Resource, CollectionChange)>,
+    mut kubelet: Kubelet,
+    progress: watch::Sender<Progress>,
+) {
+    let mut known_pods = HashSet::new();
+    while let Some((resource, change)) = changes.recv().await {
+        let (Some(json), now) = (change.object(), Instant::now()) else { continue };
+        let Ok(Object { metadata: Metadata { name, namespace, mut labels } }) = serde_json::from_str(json) else {
+            continue;
+        };
+        if resource == Resource::Jobs {
+            progress.send_modify(|progress| {
+                if ["\"type\":\"Complete\"", "\"type\":\"Failed\""].iter().any(|ending| json.contains(ending)) {
+                    progress.ended.entry(name.clone()).or_insert(now);
+                }
+                if matches!(change, CollectionChange::Deleted(..)) {
+                    progress.deleted.insert(name.clone(), now);
+                }
+                progress.created.entry(name).or_insert(now);
+            });
+        } else if json.contains("\"phase\":\"Pending\"") && known_pods.insert(name.clone()) {
+            kubelet.admit(api.within(&namespace), name);
+            if let Some(job) = labels.remove("job-name").filter(|_| namespace == api.namespace()) {
+                progress.send_modify(|progress| {
+                    progress.with_pod.entry(job).or_insert(now);
+                    progress.pods.push(now);
+                });
+            }
+        }
+    }
 }

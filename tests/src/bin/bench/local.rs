@@ -123,12 +123,12 @@ fn pod(number: u32) -> Value {
 
 fn job(number: u32) -> Value {
     let selector = json!({"matchLabels": {"batch.kubernetes.io/controller-uid": uid(2, number)}});
-    let mut job = crate::arena::job("", json!({"completions": 100, "parallelism": 100, "selector": selector}));
+    let mut job = crate::objects::job("", json!({"completions": 100, "parallelism": 100, "selector": selector}));
     job["metadata"] = metadata(2, number);
     job
 }
 
 fn cronjob(number: u32) -> Value {
-    let template = json!({"spec": crate::arena::job("", json!({}))["spec"]});
+    let template = json!({"spec": crate::objects::job("", json!({}))["spec"]});
     json!({"metadata": metadata(3, number), "spec": {"schedule": "0 3 * * *", "jobTemplate": template}})
 }

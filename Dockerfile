@@ -3,12 +3,12 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked --package jobwright
+RUN cargo build --profile shipped --locked --package jobwright
 
 FROM debian:bookworm-slim
 # For fetching cores and plugins from registries.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /src/target/release/jobwright /usr/local/bin/
+COPY --from=build /src/target/shipped/jobwright /usr/local/bin/
 COPY LICENSE /usr/share/doc/jobwright/
 # With one heap for all threads, the cache reuses the memory that compiling the core has freed.
 ENV MALLOC_ARENA_MAX=1

@@ -43,7 +43,7 @@ jobs:
         run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo xtask dist
       - name: Check that the tag is the version
-        run: test "$(target/release/jobwright --version)" = "jobwright ${GITHUB_REF_NAME#v}"
+        run: test "$(target/shipped/jobwright --version)" = "jobwright ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v7
         with:
           name: archive-${{ matrix.name }}

@@ -75,7 +75,7 @@ pub fn bench(arguments: &[String]) -> Result<()> {
     let assets = control_plane::find()?;
     embedded::refresh()?;
     plugins::build()?;
-    program::run(&mut cargo("build", &["--release", "--bin", "jobwright", "--bin", "bench"]))?;
-    let mut bench = Command::new(workspace::built("release/bench"));
-    program::run(bench.args(arguments).env(ASSETS, assets).env("JOBWRIGHT_BIN", workspace::built("release/jobwright")))
+    program::run(&mut cargo("build", &["--profile", "shipped", "--bin", "jobwright", "--bin", "bench"]))?;
+    let mut bench = Command::new(workspace::built("shipped/bench"));
+    program::run(bench.args(arguments).env(ASSETS, assets).env("JOBWRIGHT_BIN", workspace::built("shipped/jobwright")))
 }

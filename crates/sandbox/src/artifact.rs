@@ -14,7 +14,8 @@ use wasmparser::{Parser, Payload};
 
 use crate::digest::Digest;
 
-const EMBEDDED_CORE: &[u8] = include_bytes!("../../../host/core.wasm.gz");
+/// This file and the WIT files beside it are links, because a packaged crate cannot reach outside its folder.
+const EMBEDDED_CORE: &[u8] = include_bytes!("../core.wasm.gz");
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const PROVENANCE_SECTION: &str = "jobwright";
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jobwright_driver::Notice;
-use jobwright_scenario::Scenario;
+use jobwright_scenario::{Error, Scenario};
 use jobwright_sim::{Native, NoSwap, Observer, simulate};
 use jobwright_wit::Instant;
 
@@ -24,14 +24,14 @@ impl Observer for Changes {
 }
 
 /// Something changes each minute beside the steps, as in any cluster.
-fn changes(steps: &str) -> Vec<String> {
+fn changes(steps: &str) -> Result<Vec<String>, Error> {
     let text = format!("{{scenario: 1, for: 30m, cronJobs: {{tick: {{schedule: '* * * * *'}}}}, {steps}}}");
-    let scenario = Arc::new(Scenario::from_text("pod watch", &text).unwrap());
+    let scenario = Arc::new(Scenario::from_text("pod watch", &text)?);
     let mut components = NoSwap::new(Native::<jobwright_guest::Core>::default());
-    let (report, world) = simulate(scenario, &mut components, Changes::default()).unwrap();
+    let (report, world) = simulate(scenario, &mut components, Changes::default())?;
     assert_eq!(report.failure, None);
     let (_, Changes(changes)) = world.observer;
-    changes
+    Ok(changes)
 }
 
 const RUNNING: &str =
@@ -49,7 +49,11 @@ fn pods_that_end_or_are_deleted_in_any_way_leave_it_narrow() {
         "delete: job/work",
     ];
     for deletion in deletions {
-        assert_eq!(changes(&format!("{RUNNING}, steps: [{{at: 90s, {deletion}}}]")), ["0: narrow"], "{deletion}");
+        assert_eq!(
+            changes(&format!("{RUNNING}, steps: [{{at: 90s, {deletion}}}]")).unwrap(),
+            ["0: narrow"],
+            "{deletion}"
+        );
     }
 }
 
@@ -57,7 +61,7 @@ fn pods_that_end_or_are_deleted_in_any_way_leave_it_narrow() {
 fn a_pod_that_loses_its_label_widens_it_for_ten_minutes_and_is_released() {
     // The second has been told to stop. Nothing else would take its finalizer off.
     for before in ["{at: 90s}", "{at: 90s, delete: pod/work attempt=1}"] {
-        let changes = changes(&format!("{RUNNING}, steps: [{before}, {{after: 1s, {UNLABEL}}}], {RELEASED}"));
+        let changes = changes(&format!("{RUNNING}, steps: [{before}, {{after: 1s, {UNLABEL}}}], {RELEASED}")).unwrap();
         assert_eq!(changes, ["0: narrow", "1: wide for a Pod", "12: narrow"], "{before}");
     }
 }
@@ -73,5 +77,5 @@ fn a_job_with_its_own_selector_keeps_it_wide_and_first_adopts_the_pod_that_came_
                                   template: {metadata: {labels: {app: shop}}}}}},
           {at: 14m, expect: {job/work: {status: {ready: 1}, events: {SuccessfulCreate: false}}}},
           {delete: job/work}]";
-    assert_eq!(changes(steps), ["0: narrow", "1: wide for a Job", "12: still wide for a Job", "22: narrow"]);
+    assert_eq!(changes(steps).unwrap(), ["0: narrow", "1: wide for a Job", "12: still wide for a Job", "22: narrow"]);
 }

@@ -26,8 +26,8 @@ impl Observer for Requests {
 }
 
 #[test]
-fn each_free_place_is_filled_within_a_tenth_of_the_pause_and_costs_no_status_write() {
-    // With 500 pods the pause is half a second. Five of them end within it, and the first of those begins it.
+fn each_free_place_is_filled_during_the_pause_and_costs_no_status_write() {
+    // With 500 pods the pause is a second. Five of them end within it, and the first of those begins it.
     let rules = (0..5).map(|index| format!("{{index: {index}, do: succeed after {}ms}}, ", 10_000 + 80 * index));
     let text = format!(
         "{{scenario: 1, for: 20s, jobs: {{wide: {{completionMode: Indexed, completions: 600, parallelism: 500}}}},

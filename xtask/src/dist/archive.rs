@@ -66,9 +66,10 @@ pub fn run(args: &Args) -> Result<()> {
 
 pub(super) fn release_build() -> Result<PathBuf> {
     let target = workspace::root().join("target");
-    let build = ["build", "--release", "--locked", "--package", "jobwright", "--target-dir"];
+    // The whole workspace is named, so that this is the very binary that the benchmarks measure.
+    let build = ["build", "--profile", "shipped", "--locked", "--workspace", "--bin", "jobwright", "--target-dir"];
     program::run(workspace::cargo().args(build).arg(&target))?;
-    Ok(target.join("release/jobwright"))
+    Ok(target.join("shipped/jobwright"))
 }
 
 /// Copies a file, or a folder with all that is in it.

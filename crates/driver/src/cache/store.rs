@@ -89,7 +89,7 @@ struct Entry<T> {
 
 pub struct WatchStore<T> {
     entries: BTreeMap<Uid, Entry<T>>,
-    groups: HashMap<String, BTreeSet<Uid>>,
+    groups: HashMap<String, BTreeMap<Uid, Rc<T>>>,
     /// By namespace and name. An object that was deleted and made again is there twice, until the watch has caught up.
     names: BTreeSet<(String, String, Uid)>,
     /// The watch has shown everything up to this version.
@@ -123,7 +123,7 @@ impl<T: Cacheable> WatchStore<T> {
     }
 
     pub fn group(&self, group: &str) -> impl Iterator<Item = &Rc<T>> {
-        self.groups.get(group).into_iter().flatten().filter_map(|uid| self.get(uid))
+        self.groups.get(group).into_iter().flat_map(BTreeMap::values)
     }
 
     pub fn named(&self, namespace: &str, name: &str) -> Option<&Rc<T>> {
@@ -232,16 +232,16 @@ impl<T: Cacheable> WatchStore<T> {
             _ => {}
         }
         let (from, to) = (old.as_deref().and_then(T::group), new.as_deref().and_then(T::group));
-        if from != to {
-            if let Some((group, members)) = from.and_then(|group| Some((group, self.groups.get_mut(group)?))) {
-                members.remove(&uid);
-                if members.is_empty() {
-                    self.groups.remove(group);
-                }
+        if let Some(group) = from.filter(|_| from != to)
+            && let Some(members) = self.groups.get_mut(group)
+        {
+            members.remove(&uid);
+            if members.is_empty() {
+                self.groups.remove(group);
             }
-            if let Some(group) = to {
-                self.groups.entry(group.into()).or_default().insert(uid.clone());
-            }
+        }
+        if let Some((group, new)) = to.zip(new.as_ref()) {
+            self.groups.entry(group.into()).or_default().insert(uid.clone(), Rc::clone(new));
         }
         (old.is_some() || new.is_some()).then_some(CacheDelta { uid, old, new })
     }

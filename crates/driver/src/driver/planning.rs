@@ -16,8 +16,8 @@ use crate::{record_routing, snapshot};
 
 /// A core cannot make the driver spin by asking to be woken in the past.
 const SHORTEST_SLEEP: i64 = 100;
-/// While a wide Job gathers changes, its free places are filled up to this many times.
-const REFILLS_PER_PAUSE: i64 = 10;
+/// A wide Job waits a millisecond for this many pods before it fills a free place, which keeps its calls to about a tenth of the time.
+const PODS_PER_REFILL_MILLISECOND: usize = 20;
 
 impl Driver {
     /// Makes at most one call, of the core or of a plugin, and says whether there may be more to do.
@@ -141,14 +141,18 @@ impl Driver {
         // A plan that needed answers goes on to its end, or they would be asked for again.
         let creates = |stage: &PassStage| stage.ops.iter().any(|op| matches!(op, Op::Act(Action::CreatePod(_))));
         let is_urgent = stages.iter().any(|stage| stage.urgency == Urgency::Due);
-        let pause = pause_after(&call);
         if is_refill && task.rounds == 0 && !is_urgent {
             stages.truncate(stages.iter().take_while(|stage| creates(stage)).count());
             task.dirty = true;
         } else {
-            task.not_before = now + pause;
+            task.not_before = now + pause_after(&call);
         }
-        task.refill_at = (duty == Duty::Run).then_some(now + pause / REFILLS_PER_PAUSE);
+        task.refill_at = match &call {
+            Call::Job(input) if duty == Duty::Run => {
+                Some(now + (input.pods.len() / PODS_PER_REFILL_MILLISECOND) as i64)
+            }
+            _ => None,
+        };
         task.end_questions();
         task.wake = plan.wake.map(in_future);
 
@@ -216,7 +220,7 @@ fn take_questions(task: &mut Task, pending_call: &mut PendingCall, questions: Ve
 /// and each write carries many.
 fn pause_after(call: &Call) -> i64 {
     match call {
-        Call::Job(input) if input.pods.len() >= 10 => (input.pods.len() as i64).min(1_000),
+        Call::Job(input) if input.pods.len() >= 10 => (2 * input.pods.len() as i64).min(1_000),
         Call::CronJob(input) if input.children.len() >= 100 => (input.children.len() as i64).min(1_000),
         _ => 0,
     }

@@ -7,7 +7,7 @@ use super::convert::{Convert, bindings, records, variants};
 
 #[allow(unsafe_code, reason = "generated from the canonical ABI")]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit/released/core-0.1.0.wit", world: "core" });
+    wasmtime::component::bindgen!({ path: "core-0.1.0.wit", world: "core" });
 }
 
 bindings!(generated: ours, theirs);

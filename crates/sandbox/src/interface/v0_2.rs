@@ -7,7 +7,7 @@ use super::convert::{Convert, bindings, records, variants};
 
 #[allow(unsafe_code, reason = "generated from the canonical ABI")]
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit/core.wit", world: "core" });
+    wasmtime::component::bindgen!({ path: "core.wit", world: "core" });
 }
 
 bindings!(generated: ours, theirs);

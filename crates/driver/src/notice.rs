@@ -12,8 +12,8 @@ pub enum Notice {
     Ready,
     /// From now on, watch only the pods that have [`crate::JOB_POD_LABEL`]. Lists must still have every pod.
     PodWatchNarrowed,
-    /// List the pods again, and then watch all of them, because of this Job or pod.
-    PodWatchWidened { cause: ObjectRef },
+    /// List the pods again, and then watch all of them, because of this Job or pod. The hourly list has no cause.
+    PodWatchWidened { cause: Option<ObjectRef> },
     /// This Job or pod keeps the watch from being narrowed.
     PodWatchStaysWide { cause: ObjectRef },
     /// An action went through. `target` names the object it touched.

@@ -10,7 +10,7 @@ use crate::archive::Archive;
 use crate::cache::Workload;
 
 /// The most requests that one object has in flight.
-const WINDOW: usize = 16;
+const MOST_IN_FLIGHT: usize = 16;
 
 /// What a request is for.
 pub enum Op {
@@ -137,10 +137,10 @@ impl Pass {
     pub fn can_send(&self) -> bool {
         match self.waiting.front() {
             // Slow start: each creation that succeeds lets two more go, so a quota refuses few.
-            Some(Op::Act(Action::CreatePod(_))) => self.outstanding < (self.created + 1).min(WINDOW),
+            Some(Op::Act(Action::CreatePod(_))) => self.outstanding < (self.created + 1).min(MOST_IN_FLIGHT),
             // These share a ConfigMap.
             Some(Op::Act(Action::SaveLogs(_) | Action::ShelveLogs(_)) | Op::Archive(..)) => self.outstanding == 0,
-            Some(_) => self.outstanding < WINDOW,
+            Some(_) => self.outstanding < MOST_IN_FLIGHT,
             None => false,
         }
     }
@@ -238,8 +238,8 @@ mod tests {
     }
 
     #[test]
-    fn no_more_requests_than_the_window_are_in_flight() {
-        for (actions, sent) in [(WINDOW, WINDOW), (WINDOW + 1, WINDOW)] {
+    fn no_more_requests_than_the_limit_are_in_flight() {
+        for (actions, sent) in [(MOST_IN_FLIGHT, MOST_IN_FLIGHT), (MOST_IN_FLIGHT + 1, MOST_IN_FLIGHT)] {
             let mut pass = plan([vec![release(); actions]]);
             advance(&mut pass);
             assert_eq!(send(&mut pass), sent);
@@ -247,7 +247,7 @@ mod tests {
     }
 
     #[test]
-    fn pod_creations_start_slowly_and_double_up_to_the_window() {
+    fn pod_creations_start_slowly_and_double_up_to_the_limit() {
         let mut pass = plan([vec![create(); 50]]);
         advance(&mut pass);
         let batches = [(); 7].map(|()| {

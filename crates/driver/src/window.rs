@@ -11,7 +11,7 @@ use crate::api::RequestId;
 const WIDEST: usize = 32;
 /// A namespace with nothing in flight may send one request beyond the window, so that another's slow webhook does not
 /// stop it. All of them together may take this many times the window.
-const OVERDRAFT: usize = 4;
+const HARD_LIMIT_FACTOR: usize = 4;
 /// Each refusal costs a rest of a second or more, so the limit is approached slowly.
 const GROWTH_INTERVAL: i64 = 1_000;
 
@@ -32,7 +32,7 @@ impl Window {
     /// `in_flight` has the namespace of each request that awaits its reply.
     pub fn has_room<'a>(&self, mut in_flight: impl ExactSizeIterator<Item = &'a String>, namespace: &str) -> bool {
         in_flight.len() < self.size
-            || (in_flight.len() < self.size * OVERDRAFT && in_flight.all(|other| other != namespace))
+            || (in_flight.len() < self.size * HARD_LIMIT_FACTOR && in_flight.all(|other| other != namespace))
     }
 
     /// Nothing is sent until `resumes_at`.

@@ -16,7 +16,10 @@ impl Observer for Changes {
         let minute = (now - Scenario::default().start()) / 60_000;
         self.0.extend(match notice {
             Notice::PodWatchNarrowed => Some(format!("{minute}: narrow")),
-            Notice::PodWatchWidened { cause } => Some(format!("{minute}: wide for a {}", cause.kind.as_str())),
+            Notice::PodWatchWidened { cause: None } => Some(format!("{minute}: wide for a list")),
+            Notice::PodWatchWidened { cause: Some(cause) } => {
+                Some(format!("{minute}: wide for a {}", cause.kind.as_str()))
+            }
             Notice::PodWatchStaysWide { cause } => Some(format!("{minute}: still wide for a {}", cause.kind.as_str())),
             _ => None,
         });
@@ -25,7 +28,12 @@ impl Observer for Changes {
 
 /// Something changes each minute beside the steps, as in any cluster.
 fn changes(steps: &str) -> Result<Vec<String>, Error> {
-    let text = format!("{{scenario: 1, for: 30m, cronJobs: {{tick: {{schedule: '* * * * *'}}}}, {steps}}}");
+    changes_in("mode: opt-in, for: 30m", steps)
+}
+
+fn changes_in(setting: &str, steps: &str) -> Result<Vec<String>, Error> {
+    let tick = "{schedule: '* * * * *', suspend: true, options: {scheduler: jobwright}, jobTemplate: {spec: {managedBy: jobwright.dev/controller}}}";
+    let text = format!("{{scenario: 1, {setting}, cronJobs: {{tick: {tick}}}, {steps}}}");
     let scenario = Arc::new(Scenario::from_text("pod watch", &text)?);
     let mut components = NoSwap::new(Native::<jobwright_guest::Core>::default());
     let (report, world) = simulate(scenario, &mut components, Changes::default())?;
@@ -34,8 +42,7 @@ fn changes(steps: &str) -> Result<Vec<String>, Error> {
     Ok(changes)
 }
 
-const RUNNING: &str =
-    "jobs: {work: {parallelism: 3, completions: 3}}, pods: [{job: work, do: 'run forever, stop after 5s'}]";
+const RUNNING: &str = "jobs: {work: {managedBy: jobwright.dev/controller, parallelism: 3, completions: 3}}, pods: [{job: work, do: 'run forever, stop after 5s'}]";
 const UNLABEL: &str = "edit: {pod/work attempt=1: {metadata: {labels: {batch.kubernetes.io/controller-uid: null}}}}";
 const RELEASED: &str = "expect: {pod/work attempt=1: {metadata: {ownerReferences: null}, tracked: false}}";
 
@@ -73,9 +80,23 @@ fn a_job_with_its_own_selector_keeps_it_wide_and_first_adopts_the_pod_that_came_
         steps: [
           {at: 30s, apply: {apiVersion: v1, kind: Pod, metadata: {name: early, labels: {app: shop}},
                             spec: {restartPolicy: Never, containers: [{name: main, image: main}]}}},
-          {at: 90s, jobs: {work: {manualSelector: true, selector: {matchLabels: {app: shop}},
+          {at: 90s, jobs: {work: {managedBy: jobwright.dev/controller, manualSelector: true, selector: {matchLabels: {app: shop}},
                                   template: {metadata: {labels: {app: shop}}}}}},
           {at: 14m, expect: {job/work: {status: {ready: 1}, events: {SuccessfulCreate: false}}}},
           {delete: job/work}]";
     assert_eq!(changes(steps).unwrap(), ["0: narrow", "1: wide for a Job", "12: still wide for a Job", "22: narrow"]);
+}
+
+#[test]
+fn a_copy_of_a_pod_that_never_had_the_label_is_released_within_the_hour_and_at_once_in_replace_mode() {
+    let steps = |within| {
+        format!("{RUNNING}, steps: [
+        {{at: 90s, apply: {{apiVersion: v1, kind: Pod, spec: {{restartPolicy: Never, containers: [{{name: main, image: main}}]}},
+          metadata: {{name: copy, finalizers: [batch.kubernetes.io/job-tracking],
+                      ownerReferences: [{{apiVersion: batch/v1, kind: Job, name: work, uid: $(uid job/work), controller: true}}]}}}}}},
+        {{within: {within}, expect: {{pod/copy: {{tracked: false}}}}}}]")
+    };
+    let changes = changes_in("mode: opt-in, for: 80m", &steps("1h")).unwrap();
+    assert_eq!(changes, ["0: narrow", "60: wide for a list", "60: still wide for a Pod", "70: narrow"]);
+    assert_eq!(changes_in("mode: replace, for: 5m", &steps("1s")).unwrap(), [""; 0]);
 }

@@ -27,10 +27,11 @@ impl Observer for Requests {
 
 #[test]
 fn each_free_place_is_filled_during_the_pause_and_costs_no_status_write() {
+    // The misspelt option puts a warning at the head of every plan.
     // With 500 pods the pause is a second. Five of them end within it, and the first of those begins it.
     let rules = (0..5).map(|index| format!("{{index: {index}, do: succeed after {}ms}}, ", 10_000 + 80 * index));
     let text = format!(
-        "{{scenario: 1, for: 20s, jobs: {{wide: {{completionMode: Indexed, completions: 600, parallelism: 500}}}},
+        "{{scenario: 1, for: 20s, jobs: {{wide: {{options: {{misspelt: x}}, completionMode: Indexed, completions: 600, parallelism: 500}}}},
            pods: [{}{{do: run forever}}], expect: {{job: {{status: {{succeeded: 5, active: 500, ready: 500}}}}}}}}",
         String::from_iter(rules)
     );

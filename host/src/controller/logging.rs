@@ -47,7 +47,8 @@ pub(super) fn log(notice: &Notice) {
     match notice {
         Notice::Ready => info!("Watching Jobs and CronJobs"),
         Notice::PodWatchNarrowed => info!("Watching only the pods that have the label {JOB_POD_LABEL}"),
-        Notice::PodWatchWidened { cause } | Notice::PodWatchStaysWide { cause } => {
+        Notice::PodWatchWidened { cause: None } => debug!("Listing every pod, as each hour"),
+        Notice::PodWatchWidened { cause: Some(cause) } | Notice::PodWatchStaysWide { cause } => {
             info!(because = %cause, "Watching every pod, because one without the label {JOB_POD_LABEL} may be a Job's");
         }
         Notice::Acted { object, action, target } => debug!(%object, action = action.as_str(), name = target, "Acted"),

@@ -1,15 +1,14 @@
 scenario: 1
 about: A counted pod that loses its label is released too, so that it outlives its Job. It stays counted.
+mode: opt-in
+runs: jobwright
 jobs:
-  work: {completions: 2}
+  work: {managedBy: jobwright.dev/controller, completions: 2}
 pods:
   - {attempt: 2, do: run forever}
 steps:
   - when: {job: {status: {succeeded: 1, ready: 1}}}
     edit: {pod attempt=1: {metadata: {labels: {batch.kubernetes.io/controller-uid: null}}}}
-  # Stock looks at the pod again only when something else changes.
-  - edit: {job: {metadata: {annotations: {example.com/touched: "true"}}}}
 expect:
   pod attempt=1: {metadata: {ownerReferences: null}}
   job: {status: {succeeded: 1, active: 1}}
-compare: [status]

@@ -1,8 +1,9 @@
 scenario: 1
 about: A pod that loses its label while the controller is down is released when that is back.
+mode: opt-in
 runs: jobwright
 jobs:
-  work: {backoffLimit: 0}
+  work: {managedBy: jobwright.dev/controller, backoffLimit: 0}
 pods:
   - {attempt: 1, do: run forever}
 steps:

@@ -128,11 +128,13 @@ fn requests_keep_to_the_budget_and_are_not_repeated_blindly() -> Result<()> {
             assert!(sent as f64 + 1.0 <= allowed + 0.1, "request {sent} went when the budget allowed {allowed:.1}");
         }
 
-        proxy.spoil_one(Fault::Throttle(2), Seen::creates_pod);
-        workload::run(&api, &job("throttled", 1, 1)).await?;
-        let tries: Vec<_> = proxy.take_seen().into_iter().filter(Seen::creates_pod).collect();
-        assert_eq!(tries.len(), 2);
-        assert!(tries[1].at - tries[0].at >= Duration::from_millis(1990), "Retry-After was not honoured");
+        for (asked, least) in [(2, 1_990), (0, 990)] {
+            proxy.spoil_one(Fault::Throttle(asked), Seen::creates_pod);
+            workload::run(&api, &job(&format!("throttled-{asked}"), 1, 1)).await?;
+            let tries: Vec<_> = proxy.take_seen().into_iter().filter(Seen::creates_pod).collect();
+            assert_eq!(tries.len(), 2);
+            assert!(tries[1].at - tries[0].at >= Duration::from_millis(least), "no rest after Retry-After: {asked}");
+        }
 
         proxy.spoil_one(Fault::LoseReply, Seen::creates_pod);
         workload::run(&api, &job("unanswered", 1, 1)).await?;

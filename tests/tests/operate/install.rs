@@ -13,7 +13,7 @@ use jobwright_tests::{
 use serde_json::{Value, json};
 
 use crate::{
-    installed::{SERVING, labelled_job, lead_service_to_loopback, wait_for_adoption},
+    installed::{SERVING, labelled_job, wait_for_adoption},
     pod::{self, HOME, text},
     rig::{self, READY, alone, assert_says, expect, outcome},
     terminal::Terminal,
@@ -51,7 +51,7 @@ impl Terminal<'_> {
     /// Does kube-proxy's part.
     async fn lead_webhook_to(&self, port: u16) -> Result<()> {
         let api = &self.plane.api;
-        lead_service_to_loopback(&api.within(HOME)).await?;
+        api.within(HOME).lead_to_loopback(jobwright_cluster::webhook::SERVICE).await?;
         let moved = |name| json!({"name": name, "clientConfig": {"service": {"port": port}}});
         let patch = json!({"webhooks": (["job.run.jobwright.dev", "namespace.run.jobwright.dev"].map(moved))});
         let path = format!("{}/{WEBHOOK}", api.path("mutatingwebhookconfigurations"));

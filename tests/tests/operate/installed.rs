@@ -46,7 +46,7 @@ impl<'a> Installed<'a> {
             only.as_ref().map(|only| format!(",webhook.enabled=true,watchNamespace={only}")).unwrap_or_default();
         let release = format!("jobwright deploy/chart -n {namespace} --set webhook.port={port}{scope}");
         terminal.run(&format!("helm install {release}"))?;
-        lead_service_to_loopback(&home).await?;
+        home.lead_to_loopback(jobwright_cluster::webhook::SERVICE).await?;
         let (backend, mut service) = (watch::Sender::new(None), JoinSet::new());
         service.spawn(forward(TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?, backend.subscribe()));
 
@@ -93,15 +93,6 @@ impl<'a> Installed<'a> {
     pub fn uninstall(&self) -> Result<()> {
         self.terminal.run(&format!("helm uninstall jobwright --no-hooks -n {}", self.home.namespace())).map(drop)
     }
-}
-
-/// No kube-proxy runs here. Without this the API server would dial the Service's address on the machine's network.
-pub async fn lead_service_to_loopback(home: &Api) -> Result<()> {
-    let spec = json!({
-        "type": "ExternalName", "externalName": "127.0.0.1",
-        "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null,
-    });
-    home.patch("services", jobwright_cluster::webhook::SERVICE, &json!({"spec": spec})).await.map(drop)
 }
 
 /// Without a backend it accepts connections and never answers. A change of backend closes them all.

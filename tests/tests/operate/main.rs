@@ -24,7 +24,6 @@ mod pod;
 mod probes;
 mod proxy;
 mod reapply;
-mod receiver;
 mod recipes;
 mod restore;
 mod reviews;

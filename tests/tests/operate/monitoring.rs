@@ -8,13 +8,13 @@ use jobwright_tests::{
     credentials::JOBWRIGHT,
     process::Scratch,
     programs::checkout,
+    receiver::Receiver,
     wait::eventually,
 };
 use jobwright_wit::names;
 use serde_json::{Value, json};
 
 use crate::{
-    receiver::Receiver,
     rig::{self, assert_says, expect, fetch, outcome, shared},
     workload::{self, cronjob, job},
 };

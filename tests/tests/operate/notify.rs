@@ -16,6 +16,7 @@ use jobwright_tests::{
     credentials::JOBWRIGHT,
     process::Process,
     programs,
+    receiver::{Answer, OK, Receiver, TOKEN},
     wait::eventually,
 };
 use jobwright_wit::report::{Item, Kind, State, Subject};
@@ -23,7 +24,6 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Value, json};
 
 use crate::{
-    receiver::{Answer, OK, Receiver, TOKEN},
     rig::{self, READY, assert_says, expect, fetch, jobwright, shared},
     workload::{self, plain_cronjob, plain_job},
 };

@@ -9,15 +9,14 @@ use jobwright_tests::{
     play::Play,
     process::Scratch,
     programs::checkout,
+    receiver::{Receiver, TOKEN},
 };
 use jobwright_wit::names;
 use serde_json::{Value, json};
 
 use crate::{
-    installed::lead_service_to_loopback,
     page::{self, Reader},
     pod::{self, HOME, text},
-    receiver::{Receiver, TOKEN},
     rig::{self, READY, apart, shared},
     terminal::Terminal,
     workload::{self, complete, is_of},
@@ -80,7 +79,7 @@ fn those_for_workloads_work_on_one_installation_beside_stock() -> Result<()> {
         let hurry =
             "helm upgrade jobwright deploy/chart -n jobwright --reuse-values --set notifications.resolveAfter=1s";
         Terminal::new(plane)?.run(hurry)?;
-        lead_service_to_loopback(&plane.api.within(HOME)).await?;
+        plane.api.within(HOME).lead_to_loopback(jobwright_cluster::webhook::SERVICE).await?;
         let volumes = Scratch::new()?;
         let mut container = pod::container(plane, volumes.path()).await?;
         let mut controller =

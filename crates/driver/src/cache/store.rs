@@ -160,7 +160,9 @@ impl<T: Cacheable> WatchStore<T> {
                 self.watermark = self.watermark.max(version);
                 let known = self.entries.get(&uid);
                 let is_newer = known.is_none_or(|entry| !entry.is_tombstone && entry.version < version);
-                let is_gone = matches!(event, WatchEvent::Deleted(..));
+                // To a watch with a selector, an object is also deleted when it stops matching. A later reply shows it is back.
+                let is_gone =
+                    matches!(event, WatchEvent::Deleted(..)) && known.is_none_or(|entry| entry.version <= version);
                 if is_newer && (known.is_some() || !is_gone) {
                     changes.extend(self.put(&uid, version, T::read(json).map(|(_, object)| object)));
                 }
@@ -306,6 +308,15 @@ mod tests {
         store.handle_watch(WatchEvent::Deleted(revision("4"), &object(4))).unwrap();
         reply(&mut store, 3);
         assert!(store.entries.is_empty());
+    }
+
+    #[test]
+    fn leaving_a_selector_and_coming_back_does_not_undo_our_later_write() {
+        let mut store = WatchStore::default();
+        reply(&mut store, 9);
+        store.handle_watch(WatchEvent::Deleted(revision("5"), &object(5))).unwrap();
+        store.handle_watch(WatchEvent::Applied(revision("6"), &object(6))).unwrap();
+        assert_eq!(cached(&store), Some(9));
     }
 
     #[test]

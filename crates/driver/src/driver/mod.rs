@@ -138,6 +138,7 @@ impl Driver {
             self.window.rewind(now);
             self.tasks.rewind(now);
         }
+        self.review_pod_watch(now);
         while let Some(uid) = self.tasks.next_due(now) {
             self.advance(&uid, now);
         }

@@ -16,7 +16,7 @@ use crate::{record_routing, snapshot};
 
 /// A core cannot make the driver spin by asking to be woken in the past.
 const SHORTEST_SLEEP: i64 = 100;
-/// A wide Job waits a millisecond for this many pods before it fills a free place, which keeps its calls to about a tenth of the time.
+/// A Job of 1,000 pods fills its free places every 50 ms at most, because a call takes longer the more pods it has.
 const PODS_PER_REFILL_MILLISECOND: usize = 20;
 
 impl Driver {
@@ -138,17 +138,17 @@ impl Driver {
         let in_future = |at| if at > now { at } else { now + SHORTEST_SLEEP };
         let mut stages: Vec<_> = plan.stages.into_iter().map(PassStage::from).collect();
         // Any plan may be cut short, so a refill stops before the counting, which is then done for many pods at once.
-        // A plan that needed answers goes on to its end, or they would be asked for again.
+        // A plan that needed answers goes on to its end, and no refill follows it, or they would be asked for again.
         let creates = |stage: &PassStage| stage.ops.iter().any(|op| matches!(op, Op::Act(Action::CreatePod(_))));
         let is_urgent = stages.iter().any(|stage| stage.urgency == Urgency::Due);
         if is_refill && task.rounds == 0 && !is_urgent {
-            stages.truncate(stages.iter().take_while(|stage| creates(stage)).count());
+            stages.truncate(stages.iter().rposition(creates).map_or(0, |last| last + 1));
             task.dirty = true;
         } else {
             task.not_before = now + pause_after(&call);
         }
         task.refill_at = match &call {
-            Call::Job(input) if duty == Duty::Run => {
+            Call::Job(input) if duty == Duty::Run && task.rounds == 0 => {
                 Some(now + (input.pods.len() / PODS_PER_REFILL_MILLISECOND) as i64)
             }
             _ => None,

@@ -7,6 +7,9 @@
 //! - A Job has a selector of its own, as with `manualSelector`. It is not planned until that list has come.
 //! - A pod without the label belongs to a Job or bears the tracking finalizer, and so has to be released.
 //! - One of our pods has left the watch without being deleted, which is how the removal of its label shows.
+//!
+//! A pod that is made without the label, as a copy of one of ours, shows only in a list. So there is one every hour.
+//! In `replace` mode the watch is never narrowed, because nobody else would take the finalizer off such a pod.
 
 use std::rc::Rc;
 
@@ -24,13 +27,17 @@ use crate::{requests, snapshot};
 pub const JOB_POD_LABEL: &str = "batch.kubernetes.io/controller-uid";
 /// Widening costs a list of every pod, so a wide watch stays wide for at least this long.
 const REVIEW_INTERVAL: i64 = 600_000;
+const RELIST_INTERVAL: i64 = 3_600_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PodWatch {
-    Narrow,
+    Narrow {
+        since: Instant,
+    },
     /// The cache may be wrong about pods without the label, until a list has begun and ended.
     Widening {
         is_listing: bool,
+        review_at: Instant,
     },
     Wide {
         review_at: Instant,
@@ -56,11 +63,11 @@ impl Driver {
     /// Follows the list that a wider watch begins with.
     pub(super) fn note_pod_list(&mut self, now: Instant, event: WatchEvent<'_>) {
         match (self.pod_watch, event) {
-            (PodWatch::Widening { .. }, WatchEvent::ListBegan) => {
-                self.pod_watch = PodWatch::Widening { is_listing: true };
+            (PodWatch::Widening { review_at, .. }, WatchEvent::ListBegan) => {
+                self.pod_watch = PodWatch::Widening { is_listing: true, review_at };
             }
-            (PodWatch::Widening { is_listing: true }, WatchEvent::ListEnded { .. }) => {
-                self.pod_watch = PodWatch::Wide { review_at: now + REVIEW_INTERVAL };
+            (PodWatch::Widening { is_listing: true, review_at }, WatchEvent::ListEnded { .. }) => {
+                self.pod_watch = PodWatch::Wide { review_at };
                 let held = self.cache.jobs.all().filter(|job| selects_unlabelled_pods(job));
                 for job in held.map(|job| job.object.clone()).collect::<Vec<_>>() {
                     self.wake(now, &job, Task::mark_dirty);
@@ -70,51 +77,58 @@ impl Driver {
         }
     }
 
-    /// Narrows a wide watch, if it is time to look and nothing needs it.
+    /// Narrows a wide watch that nothing needs any more, and has a narrow one list again when that is due.
     pub(super) fn review_pod_watch(&mut self, now: Instant) {
-        let is_due = matches!(self.pod_watch, PodWatch::Wide { review_at } if review_at <= now);
-        if !(is_due && self.config.can_narrow_pod_watch && self.cache.is_filled()) {
-            return;
+        let may_narrow = self.config.can_narrow_pod_watch && self.config.mode != Mode::Replace;
+        match self.pod_watch {
+            PodWatch::Wide { review_at } if review_at <= now && may_narrow && self.cache.is_filled() => {
+                let job = self.cache.jobs.all().find(|job| selects_unlabelled_pods(job)).map(|job| job.object.clone());
+                let pod = || self.cache.pods.all().find(|pod| is_unlabelled_job_pod(pod)).map(|pod| pod.object());
+                let (state, notice) = match job.or_else(pod) {
+                    Some(cause) => {
+                        (PodWatch::Wide { review_at: now + REVIEW_INTERVAL }, Notice::PodWatchStaysWide { cause })
+                    }
+                    None => (PodWatch::Narrow { since: now }, Notice::PodWatchNarrowed),
+                };
+                self.pod_watch = state;
+                self.notices.push_back(notice);
+            }
+            PodWatch::Narrow { since } if now - since >= RELIST_INTERVAL && self.config.mode == Mode::OptIn => {
+                self.widen(now, None);
+            }
+            _ => {}
         }
-        let job = self.cache.jobs.all().find(|job| selects_unlabelled_pods(job)).map(|job| job.object.clone());
-        let cause =
-            job.or_else(|| self.cache.pods.all().find(|pod| is_unlabelled_job_pod(pod)).map(|pod| pod.object()));
-        self.pod_watch =
-            if cause.is_some() { PodWatch::Wide { review_at: now + REVIEW_INTERVAL } } else { PodWatch::Narrow };
-        self.notices.push_back(cause.map_or(Notice::PodWatchNarrowed, |cause| Notice::PodWatchStaysWide { cause }));
     }
 
-    pub(super) fn widen_for_job(&mut self, job: &Workload) {
+    pub(super) fn widen_for_job(&mut self, now: Instant, job: &Workload) {
         if selects_unlabelled_pods(job) {
-            self.widen(job.object.clone());
+            self.widen(now, Some(job.object.clone()));
         }
     }
 
-    pub(super) fn widen_for_pod(&mut self, pod: &CachedPod) {
+    pub(super) fn widen_for_pod(&mut self, now: Instant, pod: &CachedPod) {
         if is_unlabelled_job_pod(pod) {
-            self.widen(pod.object());
+            self.widen(now, Some(pod.object()));
         }
     }
 
-    /// The narrow watch reports a pod that has lost the label as deleted, in the state that it had before.
-    pub(super) fn doubt_deletion(&mut self, deleted: &CachedPod) {
-        if self.pod_watch != PodWatch::Narrow {
+    /// The narrow watch reports a pod that has lost the label as deleted, in the state that it had before. A pod that is
+    /// really deleted has a grace period of zero by then.
+    pub(super) fn widen_if_only_unlabelled(&mut self, now: Instant, deleted: &CachedPod) {
+        // Stock takes the finalizer off a pod whose Job has gone.
+        let Some(job) = self.cache.job_of(deleted).map(|job| job.object.uid.clone()) else { return };
+        if !matches!(self.pod_watch, PodWatch::Narrow { .. }) {
             return;
         }
-        let job = self.cache.job_of(deleted).cloned();
-        let was_due = deleted.facts.deletion.is_some_and(|deletion| deletion.grace_seconds == 0);
-        if let Some(task) = job.as_ref().filter(|_| !was_due).and_then(|job| self.tasks.get(&job.object.uid)) {
+        let had_no_grace = deleted.facts.deletion.is_some_and(|deletion| deletion.grace_seconds == 0);
+        if !had_no_grace && let Some(task) = self.tasks.get(&job) {
             task.departed_pods.retain(|(_, pod)| pod.uid != deleted.facts.uid);
         }
-        let is_ours = match &job {
-            Some(job) => snapshot::duty(&self.config, &self.cache, Kind::Job, &job.object.uid) == Some(Duty::Run),
-            // Beside stock, that takes the finalizer off any pod whose Job has gone.
-            None => deleted.facts.tracked && self.config.mode == Mode::Replace,
-        };
-        // The write that removes a deleted pod's last finalizer is not reported either, so only our own is proof.
-        let may_linger = !was_due || (deleted.facts.tracked && !self.is_writing_to(&deleted.facts.uid));
-        if is_ours && may_linger {
-            self.widen(deleted.object());
+        // Removing a pod's last finalizer looks the same as removing its label: the event still shows both.
+        let may_be_held = deleted.facts.tracked && !self.is_writing_to(&deleted.facts.uid);
+        let is_ours = snapshot::duty(&self.config, &self.cache, Kind::Job, &job) == Some(Duty::Run);
+        if is_ours && (!had_no_grace || may_be_held) {
+            self.widen(now, Some(deleted.object()));
         }
     }
 
@@ -124,9 +138,11 @@ impl Driver {
         })
     }
 
-    fn widen(&mut self, cause: ObjectRef) {
-        if self.pod_watch == PodWatch::Narrow {
-            self.pod_watch = PodWatch::Widening { is_listing: false };
+    /// With no cause, it is wide only for the list.
+    fn widen(&mut self, now: Instant, cause: Option<ObjectRef>) {
+        if matches!(self.pod_watch, PodWatch::Narrow { .. }) {
+            let review_at = if cause.is_some() { now + REVIEW_INTERVAL } else { now };
+            self.pod_watch = PodWatch::Widening { is_listing: false, review_at };
             self.notices.push_back(Notice::PodWatchWidened { cause });
         }
     }

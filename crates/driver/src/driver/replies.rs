@@ -4,19 +4,20 @@ use jobwright_wit::{Action, ActionKind, Answer, Failure, Finding, Instant, Quest
 
 use super::{Driver, InFlight};
 use crate::api::{Refusal, Reply, RequestId};
+use crate::cache::ObjectVersion;
 use crate::notice::Notice;
 use crate::object_ref::ObjectRef;
 use crate::pass::{Op, PassState, RequestTarget};
-use crate::requests;
+use crate::{requests, snapshot};
 
-/// A `Retry-After` pauses the driver for at most this many seconds.
+/// A `Retry-After` pauses the driver for a second at least, and for at most this many.
 const LONGEST_RETRY_AFTER: u32 = 60;
 
 impl Driver {
     pub fn handle_reply(&mut self, now: Instant, id: RequestId, reply: Reply) {
         match &reply {
             Reply::Refused(Refusal { is_overload: true, retry_after_seconds, .. }) => {
-                let resumes_at = now + i64::from(retry_after_seconds.unwrap_or(1).min(LONGEST_RETRY_AFTER)) * 1000;
+                let resumes_at = now + i64::from(retry_after_seconds.unwrap_or(1).clamp(1, LONGEST_RETRY_AFTER)) * 1000;
                 self.budget.pause(resumes_at);
                 self.window.handle_overload(id, RequestId(self.requests_sent), resumes_at);
             }
@@ -42,19 +43,19 @@ impl Driver {
                 };
                 let target = RequestTarget { resource, name, uid };
                 // The request still counts as outstanding here, so that what it changed does not supersede its plan.
-                let version = if matches!(op, Op::Act(_) | Op::Refetch(_)) {
+                let seen = if matches!(op, Op::Act(_) | Op::Refetch(_)) {
                     self.apply_reply(now, &target, &op, &reply)
                 } else {
                     None
                 };
-                self.update_pass(now, &task, op, Exchange { target, prefix, version, reply });
+                self.update_pass(now, &task, op, Exchange { target, prefix, seen, reply });
                 self.advance(&task, now);
             }
         }
     }
 
     /// Brings the cache up to date with a reply. Gives the version of the object in it.
-    fn apply_reply(&mut self, now: Instant, target: &RequestTarget, op: &Op, reply: &Reply) -> Option<u64> {
+    fn apply_reply(&mut self, now: Instant, target: &RequestTarget, op: &Op, reply: &Reply) -> Option<ObjectVersion> {
         let seen = match reply {
             Reply::Done(body) => self.cache_reply(now, target.resource, body),
             Reply::Refused(refusal) if refusal.is_not_found() => None,
@@ -67,7 +68,7 @@ impl Driver {
         {
             self.mark_deleted(now, target.resource, uid);
         }
-        seen.map(|seen| seen.version)
+        seen
     }
 
     fn update_pass(&mut self, now: Instant, uid: &str, op: Op, exchange: Exchange) {
@@ -120,7 +121,13 @@ impl Driver {
     }
 
     fn handle_action_reply(&mut self, now: Instant, object: &ObjectRef, action: &Action, exchange: Exchange) {
-        let Exchange { target, prefix, version, reply } = exchange;
+        let Exchange { target, prefix, seen, reply } = exchange;
+        if matches!(action, Action::CreatePod(_)) && seen.as_ref().is_some_and(|pod| self.is_stray(object, &pod.uid)) {
+            // It will be released and replaced. Without the backoff of a failure, that would flood the cluster with pods.
+            let message = "the Job's selector does not match the new pod, whose labels a webhook may have changed";
+            return self.fail(now, object, action, &target.name, Refusal::new(422, "Invalid", message));
+        }
+        let version = seen.map(|seen| seen.version);
         let task = self.tasks.get_or_add(object);
         let Some(pass) = task.pass.as_mut() else { return };
         let refusal = match reply {
@@ -155,6 +162,11 @@ impl Driver {
         } else {
             self.fail(now, object, action, &target.name, refusal);
         }
+    }
+
+    fn is_stray(&self, job: &ObjectRef, pod: &str) -> bool {
+        let both = self.cache.jobs.get(&job.uid).zip(self.cache.pods.get(pod));
+        both.is_some_and(|(job, pod)| job.selector.is_some() && !snapshot::selects(job, pod))
     }
 
     fn succeed(&mut self, now: Instant, object: &ObjectRef, action: &Action, target: String) {
@@ -210,7 +222,7 @@ struct Exchange {
     target: RequestTarget,
     /// The `generateName` of a new pod.
     prefix: Option<String>,
-    /// The `resourceVersion` of the object in the reply.
-    version: Option<u64>,
+    /// The object in the reply.
+    seen: Option<ObjectVersion>,
     reply: Reply,
 }

@@ -24,7 +24,7 @@ impl Driver {
                 self.note_pod_list(now, event);
                 self.pods_changed(now, changes);
                 if let Some(deleted) = deleted {
-                    self.doubt_deletion(&deleted);
+                    self.widen_if_only_unlabelled(now, &deleted);
                 }
             }),
             Resource::Jobs => self.cache.jobs.handle_watch(event).map(|it| self.jobs_changed(now, it)),
@@ -45,7 +45,6 @@ impl Driver {
             self.notices.push_back(Notice::Ready);
             self.replan_all();
         }
-        self.review_pod_watch(now);
     }
 
     /// Takes in which namespaces have the label, and wakes the Jobs and CronJobs of those that have changed.
@@ -129,7 +128,7 @@ impl Driver {
         for CacheDelta { uid, old, new } in changes {
             self.pod_concerns_others(now, old.as_deref(), new.as_deref());
             if let Some(new) = &new {
-                self.widen_for_pod(new);
+                self.widen_for_pod(now, new);
             }
             if old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.is_like(new)) || !self.cache.is_filled() {
                 continue;
@@ -166,7 +165,7 @@ impl Driver {
         for CacheDelta { uid, old, new } in changes {
             let departed = old.as_ref().filter(|_| new.is_none()).and_then(|job| records::child(&self.cache, job));
             if let Some(new) = &new {
-                self.widen_for_job(new);
+                self.widen_for_job(now, new);
             }
             self.workload_changed(now, &uid, old.as_ref(), new.as_ref());
             self.job_concerns_others(now, old.as_deref(), new.as_deref());

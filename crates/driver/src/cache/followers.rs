@@ -15,7 +15,7 @@ use crate::object_ref::{Kind, ObjectRef};
 type Key = (String, Predecessor);
 
 #[derive(Default)]
-pub struct Followers(BTreeMap<Key, Followed>);
+pub struct LogFollowers(BTreeMap<Key, Followed>);
 
 #[derive(Default)]
 struct Followed {
@@ -26,7 +26,7 @@ struct Followed {
     removed: Option<(Rc<Workload>, BTreeSet<String>)>,
 }
 
-impl Followers {
+impl LogFollowers {
     /// Takes in a change to a Job or CronJob. Gives the names of the CronJobs in its namespace that have gained their
     /// first follower.
     pub fn note_change(

@@ -41,7 +41,7 @@ pub struct Cache {
     pub histories: WatchStore<RunHistory>,
     pub groups: GroupIndex,
     pub adoption: Option<AdoptionScope>,
-    pub followers: followers::Followers,
+    pub followers: followers::LogFollowers,
     /// The records that the core has written and the cluster does not hold yet, by their annotations' keys.
     /// A value of `None` is a removal that has yet to be stored.
     pub unsaved: HashMap<Uid, BTreeMap<String, Option<String>>>,
@@ -60,7 +60,7 @@ impl Cache {
             histories: WatchStore::default(),
             groups: GroupIndex::default(),
             adoption: None,
-            followers: followers::Followers::default(),
+            followers: followers::LogFollowers::default(),
             unsaved: HashMap::new(),
             schedule_changes: HashMap::new(),
             deleted_jobs: Recent::new(1024),

@@ -6,7 +6,7 @@ use crate::archive::Archive;
 use crate::object_ref::ObjectRef;
 
 /// A request for a log that is answered when the container has ended.
-pub struct Follower {
+pub struct LogFollower {
     pub job: ObjectRef,
     pub action: Action,
     pub archive: Archive,

@@ -3,7 +3,7 @@
 use jobwright_wit::Instant;
 
 use super::Driver;
-use super::follower::Follower;
+use super::follower::LogFollower;
 use crate::api::Reply;
 use crate::pass::Op;
 use crate::requests::Draft;
@@ -14,11 +14,11 @@ const MOST_FOLLOWERS: usize = 128;
 
 impl Driver {
     /// The follower that the task's next step starts, with its request.
-    pub(super) fn next_follower(&mut self, uid: &str) -> Option<(Follower, Draft)> {
+    pub(super) fn next_follower(&mut self, uid: &str) -> Option<(LogFollower, Draft)> {
         let task = self.tasks.get(uid)?;
         let Op::Archive(action, archive) = task.pass.as_mut()?.peek()? else { return None };
-        let new = Follower { job: task.object.clone(), action: action.clone(), archive: archive.take_follower()? };
-        let is_same = |it: &Follower| it.job == new.job && it.archive.fetching() == new.archive.fetching();
+        let new = LogFollower { job: task.object.clone(), action: action.clone(), archive: archive.take_follower()? };
+        let is_same = |it: &LogFollower| it.job == new.job && it.archive.fetching() == new.archive.fetching();
         if self.followers.len() >= MOST_FOLLOWERS || self.followers.values().any(is_same) {
             return None;
         }
@@ -27,8 +27,8 @@ impl Driver {
     }
 
     /// The lines are saved before the Job's next plan, so that they never compete with one for the ConfigMap.
-    pub(super) fn handle_followed_log(&mut self, now: Instant, follower: Follower, reply: Reply) {
-        let Follower { job, action, mut archive } = follower;
+    pub(super) fn handle_followed_log(&mut self, now: Instant, follower: LogFollower, reply: Reply) {
+        let LogFollower { job, action, mut archive } = follower;
         if archive.handle_reply(reply).is_ok() && archive.request().is_some() && self.cache.jobs.get(&job.uid).is_some()
         {
             let task = self.tasks.get_or_add(&job);

@@ -18,7 +18,7 @@ use std::collections::{HashMap, VecDeque};
 use fastrand::Rng;
 use jobwright_wit::{Event, Instant, names};
 
-use self::follower::Follower;
+use self::follower::LogFollower;
 pub use self::pod_watch::JOB_POD_LABEL;
 use self::pod_watch::PodWatch;
 use crate::api::{RequestId, Resource};
@@ -47,7 +47,7 @@ pub struct Driver {
     /// The requests that await their replies, each with its namespace.
     in_flight: HashMap<RequestId, (String, InFlight)>,
     /// These await their replies too, but take no place in the window.
-    followers: HashMap<RequestId, Follower>,
+    followers: HashMap<RequestId, LogFollower>,
     notices: VecDeque<Notice>,
     /// A resync wakes every object in turn. It has got as far as this kind and this UID.
     resync: Option<(Kind, String)>,

@@ -10,25 +10,25 @@ use super::pod::PodLifecycle;
 pub struct FollowId(u64);
 
 #[derive(Default)]
-pub struct Followers {
-    open: BTreeMap<FollowId, Follower>,
+pub struct LogFollowers {
+    open: BTreeMap<FollowId, LogFollower>,
     answered: BTreeMap<FollowId, Vec<u8>>,
     count: u64,
 }
 
-struct Follower {
+struct LogFollower {
     uid: String,
     container: String,
     limit_bytes: Option<usize>,
     timestamps: bool,
 }
 
-impl Followers {
+impl LogFollowers {
     /// The answer has the whole log, since a scripted one is short.
     pub fn add(&mut self, uid: &str, query: &LogQuery<'_>) -> FollowId {
         self.count += 1;
         let LogQuery { container, limit_bytes, timestamps, .. } = *query;
-        let follower = Follower { uid: uid.into(), container: container.into(), limit_bytes, timestamps };
+        let follower = LogFollower { uid: uid.into(), container: container.into(), limit_bytes, timestamps };
         self.open.insert(FollowId(self.count), follower);
         FollowId(self.count)
     }
@@ -36,8 +36,8 @@ impl Followers {
     /// Answers those of this pod whose containers have ended, or all if it has gone.
     pub fn update(&mut self, uid: &str, lifecycle: &PodLifecycle, is_gone: bool) {
         let is_over =
-            |_: &FollowId, it: &mut Follower| it.uid == uid && (is_gone || !lifecycle.is_running(&it.container));
-        for (id, Follower { container, limit_bytes, timestamps, .. }) in self.open.extract_if(.., is_over) {
+            |_: &FollowId, it: &mut LogFollower| it.uid == uid && (is_gone || !lifecycle.is_running(&it.container));
+        for (id, LogFollower { container, limit_bytes, timestamps, .. }) in self.open.extract_if(.., is_over) {
             let query = LogQuery { container: &container, limit_bytes, timestamps, ..LogQuery::default() };
             self.answered.insert(id, lifecycle.open_log(&query).unwrap_or_default());
         }

@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 
 use self::admission::Admission;
 pub use self::follow::FollowId;
-use self::follow::Followers;
+use self::follow::LogFollowers;
 pub use self::forecast::Forecast;
 pub use self::log::LogQuery;
 use self::pod::PodLifecycle;
@@ -54,7 +54,7 @@ pub struct Nodes {
     timers: BTreeSet<(Instant, u64, String)>,
     serial: u64,
     commands: VecDeque<Command>,
-    pub followers: Followers,
+    pub followers: LogFollowers,
 }
 
 impl Nodes {
@@ -71,7 +71,7 @@ impl Nodes {
             timers: BTreeSet::new(),
             serial: 0,
             commands: VecDeque::new(),
-            followers: Followers::default(),
+            followers: LogFollowers::default(),
         }
     }
 

@@ -102,10 +102,11 @@ serviceAccount:
 podSecurityContext: {}
 securityContext: {}
 
+# The requests cover 5,000 CronJobs that are all due at once. See "Sizing" in docs/performance.md.
 resources:
   requests:
-    cpu: 100m
-    memory: 128Mi
+    cpu: 250m
+    memory: 384Mi
   limits:
     memory: 1Gi
 

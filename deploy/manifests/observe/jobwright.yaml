@@ -143,8 +143,8 @@ spec:
             limits:
               memory: 1Gi
             requests:
-              cpu: 100m
-              memory: 128Mi
+              cpu: 250m
+              memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -154,7 +154,7 @@ spec:
           args:
             - run
             - --mode=observe
-            - --kube-api-qps=20
+            - --kube-api-qps=1000
             - --kube-api-burst=30
             - "--listen=0.0.0.0:8080"
             - --log-format=json

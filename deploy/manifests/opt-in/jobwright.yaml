@@ -197,8 +197,8 @@ spec:
             limits:
               memory: 1Gi
             requests:
-              cpu: 100m
-              memory: 128Mi
+              cpu: 250m
+              memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -208,7 +208,7 @@ spec:
           args:
             - run
             - --mode=opt-in
-            - --kube-api-qps=20
+            - --kube-api-qps=1000
             - --kube-api-burst=30
             - "--listen=0.0.0.0:8080"
             - "--webhook-listen=0.0.0.0:10250"

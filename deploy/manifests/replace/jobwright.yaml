@@ -154,8 +154,8 @@ spec:
             limits:
               memory: 1Gi
             requests:
-              cpu: 100m
-              memory: 128Mi
+              cpu: 250m
+              memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -165,7 +165,7 @@ spec:
           args:
             - run
             - --mode=replace
-            - --kube-api-qps=20
+            - --kube-api-qps=1000
             - --kube-api-burst=30
             - "--listen=0.0.0.0:8080"
             - --log-format=json

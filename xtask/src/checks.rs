@@ -53,7 +53,7 @@ pub fn test(kubernetes: Option<&str>, sudo: bool, filter: &[String]) -> Result<(
 /// Whether `cargo test` may start the node's test binary when it is given these arguments.
 fn selects_node(filter: &[String]) -> bool {
     let has = |word: &str| filter.iter().any(|argument| argument == word);
-    has("node") || !(has("--test") || has("--lib"))
+    has("node") || has("--tests") || has("--all-targets") || !(has("--test") || has("--lib"))
 }
 
 pub fn demo(keep: bool) -> Result<()> {
@@ -78,4 +78,20 @@ pub fn bench(arguments: &[String]) -> Result<()> {
     program::run(&mut cargo("build", &["--profile", "shipped", "--bin", "jobwright", "--bin", "bench"]))?;
     let mut bench = Command::new(workspace::built("shipped/bench"));
     program::run(bench.args(arguments).env(ASSETS, assets).env("JOBWRIGHT_BIN", workspace::built("shipped/jobwright")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_node_is_prepared_unless_its_tests_are_left_out() {
+        let selects = |filter: &str| selects_node(&filter.split_whitespace().map(String::from).collect::<Vec<_>>());
+        for filter in ["", "chart::", "--test node", "--lib --tests", "--lib --all-targets"] {
+            assert!(selects(filter), "{filter}");
+        }
+        for filter in ["--lib", "--test scenarios simulator/"] {
+            assert!(!selects(filter), "{filter}");
+        }
+    }
 }

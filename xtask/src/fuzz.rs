@@ -25,7 +25,7 @@ pub fn run(args: &Args) -> Result<()> {
     let tools = Cache::of_user()?.ensure(&format!("cargo-fuzz-{CARGO_FUZZ}"), |folder| {
         program::run(
             workspace::cargo()
-                .args(["install", "--debug", "cargo-fuzz", "--version", CARGO_FUZZ, "--root"])
+                .args(["install", "--locked", "--debug", "cargo-fuzz", "--version", CARGO_FUZZ, "--root"])
                 .arg(folder),
         )
     })?;

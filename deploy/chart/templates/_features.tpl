@@ -26,6 +26,15 @@ run.{{ if .Values.watchNamespace }}{{ .Release.Namespace }}.{{ end }}jobwright.d
 {{- if and (eq .Values.mode "opt-in") (ne (toString (.Values.uninstallHook).enabled) "false") }}yes{{ end -}}
 {{- end }}
 
+{{- define "jobwright.hasFlowSchemas" -}}
+{{- if and (not .Values.watchNamespace) (ne (toString .Values.flowSchema) "false") }}yes{{ end -}}
+{{- end }}
+
+{{/* A release from before this value gains no rights to ConfigMaps if it had withheld them. */}}
+{{- define "jobwright.keepsHistory" -}}
+{{- if kindIs "bool" .Values.rbac.history | ternary .Values.rbac.history .Values.rbac.keepLogs }}yes{{ end -}}
+{{- end }}
+
 {{/* The file of routes for notifications, or nothing if there are none. */}}
 {{- define "jobwright.routes" -}}
 {{- if (.Values.notifications).routes -}}

@@ -1,4 +1,4 @@
-{{- if and .Values.flowSchema (not .Values.watchNamespace) }}
+{{- if include "jobwright.hasFlowSchemas" . }}
 # The Lease must be renewed even while the controller's other requests are queued.
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema

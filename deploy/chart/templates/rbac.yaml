@@ -33,7 +33,7 @@ rules:
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
   {{- end }}
-  {{- if .Values.rbac.history }}
+  {{- if include "jobwright.keepsHistory" . }}
   # CronJobs' history.
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch]}
   {{- end }}

@@ -315,17 +315,16 @@ fn text_stays_text() -> Result<()> {
 #[test]
 fn values_that_an_earlier_release_lacks_may_be_missing() -> Result<()> {
     let (scratch, chart) = (Scratch::new()?, checkout().join("deploy/chart"));
-    let mut values: Value = serde_saphyr::from_str(&std::fs::read_to_string(chart.join("values.yaml"))?)?;
-    let later: Value = serde_saphyr::from_str(POD_VALUES)?;
-    let is_kept =
-        |name: &str| (later.get(name).is_none() || name == "image") && !["webhook", "uninstallHook"].contains(&name);
-    values.as_object_mut().context("no values")?.retain(|name, _| is_kept(name));
-    values["image"] = json!({"repository": "jobwright", "tag": ""});
     for name in ["Chart.yaml", "values.schema.json", "templates", "files"] {
         ensure!(Command::new("cp").arg("-R").arg(chart.join(name)).arg(scratch.path()).status()?.success());
     }
-    scratch.write("values.yaml", values.to_string())?;
-    assert_eq!(Rendered::of(scratch.path(), "", &[])?.0, Rendered::new("", &[])?.0);
+    let released = std::fs::read_to_string(checkout().join("tests/fixtures/0.1.0/values.yaml"))?;
+    scratch.write("values.yaml", &released)?;
+    assert_eq!(Rendered::of(scratch.path(), "", &[])?.0, Rendered::new(&released, &[])?.0);
+    assert_eq!(
+        Rendered::of(scratch.path(), "", &["rbac.keepLogs=false"])?.0,
+        Rendered::new(&released, &["rbac.keepLogs=false", "rbac.history=false"])?.0
+    );
     Ok(())
 }
 

@@ -65,7 +65,10 @@ impl Admission {
         if !request.dry_run {
             self.metrics.count(is_adopted, outcome.reason());
         }
-        if is_adopted { request.adopt() } else { request.leave(outcome.warning()) }
+        if is_adopted {
+            return request.adopt();
+        }
+        request.leave(outcome.warning().filter(|_| !request.names_a_controller()))
     }
 
     async fn decide(&self, request: &Request<'_>, labelled: Labelled) -> anyhow::Result<Outcome> {
@@ -123,7 +126,7 @@ impl Outcome {
             Self::NotWatched => "Jobwright does not watch it",
             Self::NoLeader => "Jobwright has no leader",
             Self::NoAnswer => {
-                "Jobwright's core gave no answer, as one for interface 0.1 never does; see `jobwright core status`"
+                "Jobwright's core gave no answer; if it is that of release 0.1.0, run `jobwright core upgrade embedded`"
             }
         };
         let warning = format!("the stock controller will run this Job despite {}: {why}", names::RUN_LABEL);

@@ -37,6 +37,10 @@ impl Request<'_> {
         self.operation == "CREATE" && self.kind.group == "batch" && self.kind.kind == "Job"
     }
 
+    pub fn names_a_controller(&self) -> bool {
+        serde_json::from_str::<Value>(self.object.get()).is_ok_and(|job| !job["spec"]["managedBy"].is_null())
+    }
+
     /// The answer that sets `managedBy`, and nothing else.
     pub fn adopt(&self) -> Value {
         let patch = json!([{"op": "add", "path": "/spec/managedBy", "value": names::MANAGED_BY}]);

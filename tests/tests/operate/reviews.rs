@@ -97,6 +97,11 @@ fn bad_requests_are_turned_away_and_a_newer_job_is_left_to_stock() -> Result<()>
             assert_says(&response, &[r#""allowed":true"#]);
             assert!(!response.contains("patch"), "{response}");
         }
+        // Stock will not run these, so a warning that it will would be false.
+        for (namespace, parallelism) in [("other", json!(1)), (api.namespace(), json!("many"))] {
+            let body = review(namespace, json!({"managedBy": "jobwright.dev/controller", "parallelism": parallelism}));
+            client.expect(path, body.len(), &body, r#""warnings":[]"#).await?;
+        }
         installed.uninstall()
     })
 }

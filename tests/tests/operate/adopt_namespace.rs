@@ -185,6 +185,26 @@ async fn warns_that_the_plugin_lapses(plane: &ControlPlane, api: &Api, home: &st
 }
 
 #[test]
+fn release_and_drain_warn_of_a_lost_order_limit_or_timeout() -> Result<()> {
+    shared(async |plane| {
+        let api = plane.namespace("order").await?;
+        let (name, admin) = (api.namespace(), User::admin(plane, &api)?);
+        set_label(&api, names::RUN_LABEL, "true").await?;
+        let mut report = plain_cronjob("report");
+        report["metadata"]["annotations"] = json!({"jobwright.dev/after": "cronjob/extract", names::GROUP: "db"});
+        report["spec"]["jobTemplate"]["metadata"] = json!({"annotations": {"jobwright.dev/pending-timeout": "5m"}});
+        api.create(&report).await?;
+        for line in [&format!("release ns/{name} --dry-run"), "drain"] {
+            let said = admin.run(line, 0)?;
+            for option in ["after", "group", "pending-timeout"] {
+                assert_says(&said, &[&format!("the option {option} no longer applies to {name}/report\n")]);
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn release_and_drain_name_up_to_ten_cronjobs_that_lose_an_option() -> Result<()> {
     shared(async |plane| {
         let api = plane.namespace("lapse").await?;

@@ -1,4 +1,4 @@
-//! The scheduling options and the plugins that stop applying to CronJobs as they go back to stock.
+//! The options and the plugins that stop applying to CronJobs as they go back to stock.
 
 use std::collections::BTreeMap;
 
@@ -62,11 +62,14 @@ impl Lapses {
         if self.mode == Some(Mode::Replace) || !self.governs(object, is_namespace_labelled)? {
             return Ok(());
         }
+        let template = object.spec.job_template.metadata.as_ref();
+        let annotations = [Some(&object.metadata), template].map(|metadata| metadata?.annotations.as_ref());
         let is_set = |option: &&str| {
-            object.annotations().contains_key(&format!("{}{option}", names::PREFIX))
+            annotations.iter().flatten().any(|it| it.contains_key(&format!("{}{option}", names::PREFIX)))
                 || self.default_options.iter().any(|default| default == option)
         };
-        let options = options::SCHEDULING.into_iter().filter(is_set).map(|name| format!("option {name}"));
+        let options = options::SCHEDULING.into_iter().chain(options::RUNNING).chain(["group"]);
+        let options = options.filter(is_set).map(|name| format!("option {name}"));
         let plugins = cronjob::plugins(&object.metadata, &self.bindings).into_iter();
         for lost in options.chain(plugins.map(|name| format!("plugin {name}"))) {
             let name = format!("{}/{}", object.namespace().unwrap_or_default(), object.name_any());

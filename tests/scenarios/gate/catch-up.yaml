@@ -7,11 +7,15 @@ start: 2025-06-15T00:00:00Z
 cronJobs:
   yearly:
     schedule: "@yearly"
+    suspend: true
     options: {catch-up: 3}
     jobTemplate: {spec: {managedBy: jobwright.dev/controller, ttlSecondsAfterFinished: 0}}
 steps:
-  - when: {cronjob: {records: {state: {schedule: "*"}}}}
+  - when: {cronjob: {records: {state: {paused: true}}}}
     editStatus: {cronjob: {lastScheduleTime: $(now-2000d)}}
+  # The controller must see that past before it sees stock's Job, as it would have in all those years.
+  - after: 3s
+    resume: cronjob
   - when: {job: {created: 3, left: 0}}
     expect: {job: {created: 3}}
     holds: 3s

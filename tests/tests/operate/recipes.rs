@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::{
     page::{self, Reader},
     pod::{self, HOME, text},
-    rig::{self, READY, apart, shared},
+    rig::{self, READY, apart},
     terminal::Terminal,
     workload::{self, complete, is_of},
 };
@@ -159,7 +159,8 @@ async fn manifests_are_checked_with_no_cluster() -> Result<()> {
 
 #[test]
 fn a_core_from_git_mends_a_job_in_the_same_process() -> Result<()> {
-    shared(async |plane| {
+    // `core diff` counts the Jobs of the whole cluster.
+    apart(&[], async |plane| {
         let api = plane.namespace("shop").await?;
         let faulty = format!("--core={}", checkout().join("target/components/stale-counter.wasm").display());
         let mut controller = rig::start(plane, &plane.kubeconfig(JOBWRIGHT)?, &api, &[&faulty]).await?;

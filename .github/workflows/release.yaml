@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 gives a draft release with an archive for each platform, and an image archive for each Linux one.
+# A tag such as v0.2.0 gives a draft release with an archive for each platform, and an image archive for each Linux one.
 #
 # It also pushes those images as one multi-platform image, if the repository has the variable IMAGE
 # (REGISTRY/OWNER/NAME) and the secrets REGISTRY_USER and REGISTRY_TOKEN.

@@ -187,7 +187,7 @@ spec:
       terminationGracePeriodSeconds: 35
       containers:
         - name: jobwright
-          image: "jobwright:0.1.0"
+          image: "jobwright:0.2.0"
           env:
             - name: JOBWRIGHT_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

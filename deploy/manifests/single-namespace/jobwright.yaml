@@ -128,7 +128,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       containers:
         - name: jobwright
-          image: "jobwright:0.1.0"
+          image: "jobwright:0.2.0"
           env:
             - name: JOBWRIGHT_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

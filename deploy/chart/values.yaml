@@ -28,8 +28,8 @@ groups: []
 rbac:
   # The keep-logs option: reading pods' logs, and writing ConfigMaps beside the Jobs.
   keepLogs: true
-  # CronJobs' history: watching and writing ConfigMaps beside the CronJobs.
-  history: true
+  # CronJobs' history: watching and writing ConfigMaps beside the CronJobs. The default is the value of keepLogs.
+  history: null
   # Creating Jobs in opt-in mode: for the scheduler hand-over, catch-up and dst.
   schedulerHandOver: true
 
@@ -102,7 +102,7 @@ serviceAccount:
 podSecurityContext: {}
 securityContext: {}
 
-# The requests cover 5,000 CronJobs that are all due at once. See "Sizing" in docs/performance.md.
+# The requests are for 5,000 CronJobs that are all due at once. See "Sizing" in docs/performance.md.
 resources:
   requests:
     cpu: 250m

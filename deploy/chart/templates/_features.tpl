@@ -30,7 +30,7 @@ run.{{ if .Values.watchNamespace }}{{ .Release.Namespace }}.{{ end }}jobwright.d
 {{- if and (not .Values.watchNamespace) (ne (toString .Values.flowSchema) "false") }}yes{{ end -}}
 {{- end }}
 
-{{/* A release from before this value gains no rights to ConfigMaps if it had withheld them. */}}
+{{/* Whoever has withheld the rights to ConfigMaps by keepLogs does not grant them by default. */}}
 {{- define "jobwright.keepsHistory" -}}
 {{- if kindIs "bool" .Values.rbac.history | ternary .Values.rbac.history .Values.rbac.keepLogs }}yes{{ end -}}
 {{- end }}

@@ -192,13 +192,21 @@ fn release_and_drain_warn_of_a_lost_order_limit_or_timeout() -> Result<()> {
         set_label(&api, names::RUN_LABEL, "true").await?;
         let mut report = plain_cronjob("report");
         report["metadata"]["annotations"] = json!({"jobwright.dev/after": "cronjob/extract", names::GROUP: "db"});
-        report["spec"]["jobTemplate"]["metadata"] = json!({"annotations": {"jobwright.dev/pending-timeout": "5m"}});
+        report["spec"]["jobTemplate"]["metadata"] =
+            json!({"annotations": {"jobwright.dev/pending-timeout": "5m", "jobwright.dev/jitter": "5m"}});
         api.create(&report).await?;
+        // Stock runs its Jobs, so it has no order to lose.
+        let mut stocks = with_template_label("stocks", "false");
+        stocks["metadata"]["annotations"] =
+            json!({"jobwright.dev/after": "cronjob/extract", names::SCHEDULER: "jobwright"});
+        stocks["spec"]["suspend"] = true.into();
+        api.create(&stocks).await?;
         for line in [&format!("release ns/{name} --dry-run"), "drain"] {
             let said = admin.run(line, 0)?;
             for option in ["after", "group", "pending-timeout"] {
                 assert_says(&said, &[&format!("the option {option} no longer applies to {name}/report\n")]);
             }
+            assert!(!said.contains("jitter"), "it has no effect in a template: {said}");
         }
         Ok(())
     })

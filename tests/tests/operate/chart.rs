@@ -321,10 +321,10 @@ fn values_that_an_earlier_release_lacks_may_be_missing() -> Result<()> {
     let released = std::fs::read_to_string(checkout().join("tests/fixtures/0.1.0/values.yaml"))?;
     scratch.write("values.yaml", &released)?;
     assert_eq!(Rendered::of(scratch.path(), "", &[])?.0, Rendered::new(&released, &[])?.0);
-    assert_eq!(
-        Rendered::of(scratch.path(), "", &["rbac.keepLogs=false"])?.0,
-        Rendered::new(&released, &["rbac.keepLogs=false", "rbac.history=false"])?.0
-    );
+    let withheld = Rendered::new(&released, &["rbac.keepLogs=false", "rbac.history=false"])?.0;
+    for chart in [scratch.path(), &chart] {
+        assert_eq!(Rendered::of(chart, &released, &["rbac.keepLogs=false"])?.0, withheld);
+    }
     Ok(())
 }
 

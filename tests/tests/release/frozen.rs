@@ -12,7 +12,7 @@ use crate::fixture;
 
 const CORE_WIT: &str = "2a56a0c87bd62050cda71fb2e17bde25d4bbf4e7dde1500f13efb347e3181a80";
 const POLICY_WIT: &str = "7748cdd0977cb9878ee1768972296e6107d06bc62dc52f799f6bda6ac1fd2ef0";
-const FIXTURES: &str = "6d4c86a715b42e43da852ced50a06c6cc0fc70e6bce9ae294b8335ec49f20ac6";
+const FIXTURES: &str = "4f302dc6a619ec6a403b66038f0674b4cb2fb85de5823543036da66b513a08af";
 
 #[test]
 fn the_released_interfaces_are_unchanged_copies() -> Result<()> {

@@ -108,7 +108,7 @@ fn template_label(cronjob: &CronJob) -> Option<&str> {
     cronjob.spec.job_template.metadata.as_ref()?.labels.as_ref()?.get(names::RUN_LABEL).map(String::as_str)
 }
 
-fn manager(cronjob: &CronJob) -> Option<&str> {
+pub fn manager(cronjob: &CronJob) -> Option<&str> {
     cronjob.spec.job_template.spec.as_ref()?.managed_by.as_deref()
 }
 

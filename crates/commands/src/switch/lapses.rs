@@ -10,7 +10,7 @@ use jobwright_rules::options;
 use jobwright_terminal::{Problem, aside};
 use jobwright_wit::{Mode, names};
 use k8s_openapi::api::batch::v1::CronJob;
-use kube::ResourceExt;
+use kube::{ResourceExt, api::ObjectMeta};
 
 use super::cronjob;
 
@@ -62,20 +62,30 @@ impl Lapses {
         if self.mode == Some(Mode::Replace) || !self.governs(object, is_namespace_labelled)? {
             return Ok(());
         }
-        let template = object.spec.job_template.metadata.as_ref();
-        let annotations = [Some(&object.metadata), template].map(|metadata| metadata?.annotations.as_ref());
-        let is_set = |option: &&str| {
-            annotations.iter().flatten().any(|it| it.contains_key(&format!("{}{option}", names::PREFIX)))
-                || self.default_options.iter().any(|default| default == option)
-        };
-        let options = options::SCHEDULING.into_iter().chain(options::RUNNING).chain(["group"]);
-        let options = options.filter(is_set).map(|name| format!("option {name}"));
+        let options =
+            self.options_in_force(object, is_namespace_labelled)?.into_iter().map(|name| format!("option {name}"));
         let plugins = cronjob::plugins(&object.metadata, &self.bindings).into_iter();
         for lost in options.chain(plugins.map(|name| format!("plugin {name}"))) {
             let name = format!("{}/{}", object.namespace().unwrap_or_default(), object.name_any());
             self.losers.entry(lost).or_default().push(name);
         }
         Ok(())
+    }
+
+    fn options_in_force(&self, object: &CronJob, is_namespace_labelled: bool) -> Result<Vec<&'static str>, Problem> {
+        let is_set = |option: &&str| {
+            annotates(&object.metadata, option) || self.default_options.iter().any(|default| default == option)
+        };
+        let mut in_force: Vec<_> = options::SCHEDULING.into_iter().filter(is_set).collect();
+        if cronjob::manager(object) == Some(names::MANAGED_BY)
+            || cronjob::is_adopted_by_label(&cronjob::for_rules(object)?, is_namespace_labelled)
+        {
+            let template = &object.spec.job_template.metadata;
+            let reaches_jobs = |option: &&str| is_set(option) || template.iter().any(|it| annotates(it, option));
+            // Stock's Jobs still count toward a group, but they never wait for it.
+            in_force.extend(options::RUNNING.into_iter().chain(["group"]).filter(reaches_jobs));
+        }
+        Ok(in_force)
     }
 
     pub fn warn(&self) {
@@ -85,4 +95,8 @@ impl Lapses {
             aside("warning", &format!("under stock, the {lost} no longer applies to {}{more}", named.join(", ")));
         }
     }
+}
+
+fn annotates(metadata: &ObjectMeta, option: &str) -> bool {
+    metadata.annotations.as_ref().is_some_and(|all| all.contains_key(&format!("{}{option}", names::PREFIX)))
 }

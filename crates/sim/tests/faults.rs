@@ -90,6 +90,12 @@ fn the_gate_breaks_no_promise() {
     survives(gated_seeds().skip_while(|seed| *seed < 1_000).take(400));
 }
 
+/// Stock loses its status write, prunes the Job as it ends, and makes it again before that end is on record.
+#[test]
+fn a_slot_whose_job_stock_makes_again_runs_once() {
+    survives([18_629].into_iter());
+}
+
 #[test]
 fn groups_break_no_promise() {
     survives(grouped_seeds().skip_while(|seed| *seed < 1_000).take(200));

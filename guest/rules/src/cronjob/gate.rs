@@ -194,7 +194,7 @@ fn by_our_rules(
     slot: Instant,
     job: &Child,
 ) -> Option<Decision> {
-    if let Some(why) = unwanted(view, timetable, state, slot) {
+    if let Some(why) = unwanted(view, timetable, state, slot, job) {
         return Some(Decision::Skip(Run::waiting(slot, why, "", "")));
     }
     let was_held = view.position(job) == Position::Held;
@@ -212,12 +212,18 @@ fn by_our_rules(
 }
 
 /// Why the slot is not to run at any time.
-fn unwanted(view: &View, timetable: &Timetable, state: &CronJobState, slot: Instant) -> Option<&'static str> {
+fn unwanted(
+    view: &View,
+    timetable: &Timetable,
+    state: &CronJobState,
+    slot: Instant,
+    job: &Child,
+) -> Option<&'static str> {
     let schedule = &timetable.schedule;
     let is_repeated = || !schedule.is_slot(slot) && schedule.clone().once_across_clock_changes(false).is_slot(slot);
     let is_later = |job: &Child| view.slot_of(job).is_some_and(|other| slot < other && other <= timetable.reached);
     let is_replaced = view.cronjob.spec.concurrency_policy == Concurrency::Replace;
-    if view.stored_runs().get(Time::of(slot)).is_some_and(Run::has_ended) {
+    if is_second_job(view, slot, job) {
         Some(why::ALREADY_RAN)
     } else if view.options.dst_once && is_repeated() {
         Some(why::REPEATED_HOUR)
@@ -226,6 +232,16 @@ fn unwanted(view: &View, timetable: &Timetable, state: &CronJobState, slot: Inst
     } else {
         (is_replaced && view.input.children.iter().any(is_later)).then_some(why::SUPERSEDED)
     }
+}
+
+/// If stock has lost its write of `lastScheduleTime`, it makes a slot's Job again as soon as the first has gone. That can
+/// be before the first one's end is on record.
+fn is_second_job(view: &View, slot: Instant, job: &Child) -> bool {
+    // A Job that is held may itself have been let through once, and be what the record names.
+    let is_new = view.position(job) == Position::Arrived;
+    let had_passed = |gone: &Child| view.slot_of(gone) == Some(slot) && view.position(gone) == Position::Passed;
+    view.stored_runs().get(Time::of(slot)).is_some_and(|run| run.has_ended() || (is_new && run.job.is_some()))
+        || view.input.departed.iter().any(had_passed)
 }
 
 /// What keeps the slot from starting now, plugins aside.

@@ -19,6 +19,7 @@ const T: Instant = 1_735_689_600_000;
 struct Cluster {
     cronjob: Value,
     jobs: Vec<Child>,
+    departed: Vec<Child>,
     scheduled_before: Option<Instant>,
     plugin: Option<SlotVerdict>,
     /// What an uncached read of the CronJob gives, if that differs.
@@ -42,6 +43,7 @@ impl Cluster {
         Self {
             cronjob,
             jobs: Vec::new(),
+            departed: Vec::new(),
             scheduled_before: None,
             plugin: None,
             on_server: None,
@@ -76,7 +78,7 @@ impl Cluster {
             context: Context::new(now, Mode::OptIn, Duty::Gate),
             cronjob: Subject { object: self.cronjob.to_string(), record_room: 99_999, extensions: vec![] },
             children: self.jobs.clone(),
-            departed: vec![],
+            departed: self.departed.clone(),
             scheduled_before: self.scheduled_before,
             extensions: vec![],
         };
@@ -347,6 +349,35 @@ fn a_second_job_for_a_slot_that_has_run_is_skipped() {
     cluster.finish_all(T + SECOND);
     assert_eq!(cluster.settle(T, T + SECOND), NOTHING);
     cluster.jobs.clear();
+    cluster.stock_schedules(T);
+    assert_eq!(cluster.settle(T, T + 2 * SECOND), ["Skipped 0", "delete 0"]);
+    assert_eq!(cluster.recorded(T)[0], "succeeded");
+}
+
+#[test]
+fn a_second_job_is_skipped_though_the_end_of_the_first_went_unseen() {
+    for is_seen_to_be_gone in [false, true] {
+        let mut cluster = Cluster::every_minute("Allow", &[]);
+        cluster.add_job(T);
+        assert_eq!(cluster.settle(T, T), ["Released 0"]);
+        cluster.jobs.clear();
+        if is_seen_to_be_gone {
+            assert_eq!(cluster.settle(T, T + SECOND), NOTHING);
+        }
+        cluster.stock_schedules(T);
+        assert_eq!(cluster.settle(T, T + 2 * SECOND), ["Skipped 0", "delete 0"]);
+        assert_eq!(cluster.recorded(T)[0], "removed");
+    }
+}
+
+#[test]
+fn a_second_job_is_skipped_though_the_first_is_not_on_record_yet() {
+    let mut cluster = Cluster::every_minute("Allow", &[]);
+    cluster.add_job(T);
+    assert_eq!(cluster.settle(T, T), ["Released 0"]);
+    cluster.finish_all(T + SECOND);
+    cluster.lose_records();
+    cluster.departed = cluster.jobs.drain(..).map(|job| Child { uid: "first".into(), ..job }).collect();
     cluster.stock_schedules(T);
     assert_eq!(cluster.settle(T, T + 2 * SECOND), ["Skipped 0", "delete 0"]);
     assert_eq!(cluster.recorded(T)[0], "succeeded");

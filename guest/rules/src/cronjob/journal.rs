@@ -65,7 +65,11 @@ impl Journal {
             if !view.options.record || known.is_some_and(is_settled) || self.runs.forgotten >= Some(Time::of(slot)) {
                 continue;
             }
-            self.lose(waiting::skipped_run(slot, &condition.message, known));
+            let run = waiting::skipped_run(slot, &condition.message, known);
+            // The entry of a slot that got a second Job is about its first.
+            if run.why != why::ALREADY_RAN || known.is_none() {
+                self.lose(run);
+            }
         }
     }
 
